@@ -1,0 +1,30 @@
+"""SVMs for wide data: small gene panels with an honest held-out accuracy."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import widesvm` and `widesvm --help` stay quick.
+_HOMES = {
+    "ExactSVC": "widesvm.estimators.exact",
+    "MDSHSVC": "widesvm.estimators.mdsh",
+    "PanelSVC": "widesvm.estimators.panel",
+    "SGDSVC": "widesvm.estimators.sgd",
+    "load_model": "widesvm.io.model",
+    "read_table": "widesvm.io.table",
+    "save_model": "widesvm.io.model",
+}
+__all__ = [*_HOMES, "datasets"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("widesvm.datasets")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'widesvm' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,149 @@
+"""What the kernel classifiers share: input checks, weights, the kernel, and prediction."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from widesvm.kernels import KERNELS, Kernel
+from widesvm.solvers.multiclass import TIE, class_scores, winners
+
+LOSSES = ("hinge", "squared_hinge")
+_BLOCK_ENTRIES = 2**19  # kernel values held at once in prediction: they stay in the cache
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+
+
+def check_number(
+    name: str, value: Any, low: float = 0.0, high: float = np.inf, *, strict: bool = False
+) -> None:
+    """Require a finite number from `low` (excluded if `strict`) to `high`."""
+    finite = isinstance(value, Real) and np.isfinite(value)
+    if not finite or not low <= value <= high or (strict and value == low):
+        limits = f"{'>' if strict else '≥'} {low:g}" + (f" and ≤ {high:g}" if high < np.inf else "")
+        raise ValueError(f"{name} must be a finite number {limits}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, low: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < low:
+        raise ValueError(f"{name} must be a whole number ≥ {low}; got {value!r}.")
+
+
+def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each sample's position among them."""
+    if y.dtype.kind not in "iub":
+        check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class ({classes[0]}); a classifier needs two or more.")
+    return classes, codes
+
+
+def sample_weights(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_samples)
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, expected ({n_samples},).")
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError("sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero.")
+    return weights
+
+
+def apply_class_weight(
+    class_weight: dict | str | None, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Each sample's multiplier of C: its own weight times that of its class."""
+    totals = np.bincount(codes, weights, len(classes))
+    if class_weight is None:
+        per_class = np.ones(len(classes))
+    elif class_weight == "balanced":
+        per_class = totals.mean() / np.where(totals > 0, totals, np.inf)
+    else:
+        per_class = compute_class_weight(class_weight, classes=classes, y=classes)
+    if not np.isfinite(per_class).all() or (per_class < 0).any():
+        raise ValueError("class_weight must be finite and not negative.")
+    if np.count_nonzero(per_class * totals) < 2:
+        raise ValueError("Only one class has any weight; a classifier needs two or more.")
+    return weights * per_class[codes]
+
+
+class KernelClassifier(ClassifierMixin, BaseEstimator):
+    """One-vs-one decisions of the form Σᵢ dual_coef_[pair, i] K(support_vectors_[i], x) + b."""
+
+    kernel: str
+    gamma: float | str
+    degree: int
+    coef0: float
+    classes_: np.ndarray
+    kernel_: Kernel
+    support_vectors_: np.ndarray
+    dual_coef_: np.ndarray
+    intercept_: np.ndarray
+
+    def _make_kernel(self, X: np.ndarray, weights: np.ndarray) -> Kernel:
+        check_choice("kernel", self.kernel, KERNELS)
+        check_count("degree", self.degree, low=0)
+        check_number("coef0", self.coef0, low=-np.inf)
+        if isinstance(self.gamma, str):
+            check_choice("gamma", self.gamma, ("scale", "auto"))
+            scaled = self.gamma == "scale" and self.kernel != "linear"
+            gamma = 1 / (X.shape[1] * (_variance(X, weights) if scaled else 1.0))
+        else:
+            check_number("gamma", self.gamma)
+            gamma = self.gamma
+        return Kernel(self.kernel, float(gamma), int(self.degree), float(self.coef0))
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """Feature weights of a linear model, a row for each pair of classes."""
+        if self.kernel != "linear":
+            raise AttributeError("coef_ exists only for the linear kernel.")
+        check_is_fitted(self)
+        return self.dual_coef_ @ self.support_vectors_
+
+    def _pair_decisions(self, X: ArrayLike) -> np.ndarray:
+        """Shape (samples, pairs)."""
+        check_is_fitted(self)
+        values = validate_data(self, X, dtype=np.float64, reset=False)
+        if self.kernel_.name == "linear":
+            return values @ self.coef_.T + self.intercept_
+        vectors = self.support_vectors_
+        block = max(_BLOCK_ENTRIES // max(len(vectors), 1), 128)
+        sums = [
+            self.kernel_(values[rows], vectors) @ self.dual_coef_.T
+            for rows in gen_batches(len(values), block)
+        ]
+        return np.vstack(sums) + self.intercept_
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""
+        decisions = self._pair_decisions(X)
+        if len(self.classes_) > 2:
+            return class_scores(decisions, len(self.classes_))
+        return np.where(np.abs(decisions[:, 0]) > TIE, decisions[:, 0], 0.0)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of each row of X."""
+        decisions = self._pair_decisions(X)
+        return self.classes_[winners(decisions, len(self.classes_))]
+
+
+def _variance(X: np.ndarray, weights: np.ndarray) -> float:
+    """Of all entries, with a weight counting as that many copies of its row; 1 if constant."""
+    shares = weights / (weights.sum() * X.shape[1])
+    centred = X - (shares @ X).sum()
+    variance = shares @ np.vecdot(centred, centred)
+    return float(variance) if variance > 1e-26 * X.flat[0] ** 2 else 1.0

@@ -1,0 +1,1 @@
+"""Held-out evaluation, stored studies and their statistics, as tidy DataFrames."""

@@ -1,0 +1,87 @@
+"""The four kernels, named and defined as in `sklearn.svm.SVC`."""
+
+from dataclasses import dataclass
+from math import factorial
+
+import numpy as np
+from numba import njit
+
+KERNELS = ("linear", "poly", "rbf", "sigmoid")
+
+_TAYLOR = tuple(1 / factorial(power) for power in range(12, -1, -1))
+_ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in a double's low bits
+_NEGLIGIBLE = 200.0
+
+
+@njit(cache=True, fastmath={"contract"}, forceinline=True)
+def decay(x: float) -> float:
+    """exp(−x) to 13 digits, for x ≥ 0, in a form that loops can vectorise.
+
+    Beyond x = 200 it is exactly 0, which keeps slow denormal numbers out of the solvers.
+    """
+    exponent = -min(max(x, 0.0), _NEGLIGIBLE)
+    rounded = exponent * 1.4426950408889634 + _ROUNDER
+    remainder = exponent - (rounded - _ROUNDER) * 0.6931471805599453
+    series = 0.0
+    for coefficient in _TAYLOR:
+        series = series * remainder + coefficient
+    power_of_two = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
+    return series * power_of_two if x < _NEGLIGIBLE else 0.0
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _products_to_rbf(
+    products: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, gamma: float
+) -> None:
+    for i in range(len(products)):
+        row, row_norm = products[i], row_norms[i]
+        for j in range(len(row)):
+            norms = row_norm + column_norms[j]
+            distance = norms - 2.0 * row[j]
+            # What is left of equal points is rounding, which a huge γ would magnify.
+            row[j] = decay(gamma * distance if distance > 1e-13 * norms else 0.0)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """linear x·z, poly (γ x·z + coef0)^degree, rbf exp(−γ‖x − z‖²), sigmoid tanh(γ x·z + coef0)."""
+
+    name: str
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 0.0
+
+    def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        """The matrix of kernel values between the rows of A and the rows of B."""
+        if self.name == "rbf":
+            return self._rbf(A, B)
+        values = A @ B.T
+        if self.name == "linear":
+            return values
+        values *= self.gamma
+        values += self.coef0
+        if self.name == "sigmoid":
+            return np.tanh(values, out=values)
+        return _integer_power(values, self.degree)
+
+    def _rbf(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        # Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to noise.
+        origin = B[:1] if len(B) else 0.0
+        columns = B - origin
+        rows = columns if A is B else A - origin
+        values = rows @ columns.T
+        _products_to_rbf(values, np.vecdot(rows, rows), np.vecdot(columns, columns), self.gamma)
+        return values
+
+
+@njit(cache=True, nogil=True)
+def _integer_power(values: np.ndarray, degree: int) -> np.ndarray:
+    """In place, and many times faster than `np.power`, which calls pow for each entry."""
+    for i in range(len(values)):
+        row = values[i]
+        base = row.copy()
+        row[:] = 1.0
+        for _ in range(degree):
+            for j in range(len(row)):
+                row[j] *= base[j]
+    return values

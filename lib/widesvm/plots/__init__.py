@@ -1,0 +1,1 @@
+"""Figures, drawn from tidy DataFrames in one style."""

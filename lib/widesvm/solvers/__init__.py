@@ -1,0 +1,1 @@
+"""Optimisers of the SVM objective: arrays in, arrays out."""

@@ -1,0 +1,39 @@
+"""One-vs-one: which two-class problems to solve, and how their decisions name a class."""
+
+from itertools import combinations
+
+import numpy as np
+
+# A decision this close to zero is rounding noise around an exact tie, as when K = I.
+TIE = 1e-12
+
+
+def class_pairs(n_classes: int) -> np.ndarray:
+    """A (positive, negative) row of class codes for each problem, in the order and sign of SVC."""
+    return np.array([(1, 0)] if n_classes == 2 else list(combinations(range(n_classes), 2)))
+
+
+def pair_signs(codes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Labels for each problem, shape (pairs, samples): +1, −1, or 0 for the other classes."""
+    positive, negative = class_pairs(n_classes).T[:, :, None]
+    return (codes == positive).astype(float) - (codes == negative)
+
+
+def votes(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+    """Problems won by each class: (..., pairs) to (..., classes)."""
+    positive, negative = np.eye(n_classes)[class_pairs(n_classes).T]
+    return (decisions > TIE) @ (positive - negative) + negative.sum(axis=0)
+
+
+def winners(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+    """The code of the class with most votes; the first such class, if several."""
+    if n_classes == 2:
+        return (decisions[..., 0] > TIE).astype(np.intp)
+    return votes(decisions, n_classes).argmax(axis=-1)
+
+
+def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+    """Votes, plus summed decisions squeezed into ±1/3 so that they only order equal votes."""
+    positive, negative = np.eye(n_classes)[class_pairs(n_classes).T]
+    confidence = decisions @ (positive - negative)
+    return votes(decisions, n_classes) + confidence / (3 * (np.abs(confidence) + 1))
