@@ -1,0 +1,85 @@
+"""ROC curves and decision regions."""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from numpy.typing import ArrayLike
+
+from widesvm.evaluation.roc import auc_interval, roc_points
+from widesvm.plots.style import GREY, MARKERS, PALETTE
+
+
+def plot_roc(positive: ArrayLike, scores: Mapping[Any, ArrayLike], ax: Axes | None = None) -> Axes:
+    """A curve for each named set of out-of-fold scores, with its AUC and 95% interval.
+
+    `positive` marks the positive samples; see `auc_interval` for the shape of the scores. To draw
+    each class against the rest, call this once for each class on the same axes.
+    """
+    ax = ax or plt.subplots(figsize=(4.2, 4.2))[1]
+    if not ax.lines:
+        ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    for name, values in scores.items():
+        label = f"{name}: {auc_interval(positive, values)}"
+        ax.plot(*roc_points(positive, values).to_numpy().T, label=label)
+    ax.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    _legend(ax, ax.lines[1:], title="AUC (95% interval)", loc="lower right", title_fontsize=8)
+    return ax
+
+
+def plot_samples(X: ArrayLike, y: ArrayLike, ax: Axes, legend: bool = True) -> None:
+    """Scatter the columns of X (two, or three on 3-D axes), a colour and marker for each class."""
+    table, labels = pd.DataFrame(X), np.asarray(y)
+    handles = [
+        ax.scatter(
+            *table[labels == label].to_numpy().T,
+            s=18 if len(labels) <= 200 else 10,
+            color=colour,
+            marker=marker,
+            linewidths=0,
+            label=str(label),
+        )
+        for label, colour, marker in zip(np.unique(labels), cycle(PALETTE), cycle(MARKERS))
+    ]
+    names = table.columns if isinstance(X, pd.DataFrame) else ("x₁", "x₂", "x₃")[: table.shape[1]]
+    ax.set(**{f"{axis}label": str(name) for axis, name in zip("xyz", names, strict=False)})
+    if legend:
+        _legend(ax, handles, title=getattr(y, "name", None), frameon=True, loc="upper right")
+
+
+def plot_decision_regions(
+    model: Any, X: ArrayLike, y: ArrayLike, ax: Axes | None = None, legend: bool = True
+) -> Axes:
+    """Shade what `model`, fitted on the two columns of X, predicts, and draw the samples on top."""
+    values, classes = np.asarray(X, dtype=float), np.unique(np.asarray(y))
+    if values.ndim != 2 or values.shape[1] != 2:
+        raise ValueError(f"Decision regions need exactly two columns; X has shape {values.shape}.")
+    ax = ax or plt.subplots(figsize=(4.6, 4.0))[1]
+    low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    padding = np.where(high > low, 0.06 * (high - low), 0.5)
+    across, up = np.meshgrid(*np.linspace(low - padding, high + padding, 200).T)
+    grid = np.column_stack([across.ravel(), up.ravel()])
+    points = pd.DataFrame(grid, columns=X.columns) if isinstance(X, pd.DataFrame) else grid
+    if len(classes) == 2 and hasattr(model, "decision_function"):
+        # Interpolating the decision value gives a smooth boundary.
+        decisions = model.decision_function(points).reshape(up.shape)
+        ax.contourf(across, up, decisions, [-1e300, 0, 1e300], colors=PALETTE[:2], alpha=0.15)
+        if decisions.min() < 0 < decisions.max():
+            ax.contour(across, up, decisions, [0], colors="black", linewidths=1)
+    else:
+        codes = pd.Index(classes).get_indexer(model.predict(points)).reshape(up.shape)
+        shades = {"cmap": ListedColormap(PALETTE), "vmin": -0.5, "vmax": len(PALETTE) - 0.5}
+        ax.pcolormesh(across, up, codes % len(PALETTE), alpha=0.15, rasterized=True, **shades)
+    plot_samples(X, y, ax, legend)
+    return ax
+
+
+def _legend(ax: Axes, handles: Any, **options: Any) -> None:
+    # Labels are passed explicitly, or those that begin with an underscore would be left out.
+    ax.legend(handles, [handle.get_label() for handle in handles], **options)
