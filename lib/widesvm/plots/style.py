@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axis import Axis
@@ -38,6 +39,9 @@ class PlainLogFormatter(LogFormatter):
 
 
 class _PlainLogScale(LogScale):
+    def __init__(self, *unused_axis: Axis, **options: Any) -> None:
+        super().__init__(None, **options)  # Matplotlib passes the axis only before 3.11
+
     def set_default_locators_and_formatters(self, axis: Axis) -> None:
         super().set_default_locators_and_formatters(axis)
         axis.set_major_formatter(PlainLogFormatter(self.base))
