@@ -100,8 +100,8 @@ class ExactSVC(KernelClassifier):
     ) -> tuple[np.ndarray, float, float, int]:
         """One two-class problem: β, the intercept, the dual objective and the steps taken."""
         beta, gradient = np.zeros(len(y)), y.copy()
-        if abs(y.sum()) == len(y):  # a class without weight loses to every other
-            return beta, np.sign(y.sum()), 0.0, 0
+        if len(y) == 0:  # neither class has any weight
+            return beta, 0.0, 0.0, 0
         with np.errstate(over="ignore", invalid="ignore"):
             K = self.kernel_(X, X)
         largest = max(K.max(), -K.min())

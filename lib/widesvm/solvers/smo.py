@@ -11,6 +11,8 @@ but its gradient is kept up to date, so a held-out decision value costs nothing:
 import numpy as np
 from numba import njit
 
+from widesvm.simd import maximum
+
 TOLERANCE = 1e-3
 _BARRED = 1e150  # pushes a variable at its bound out of a maximum, without a branch
 _VECTORISE = {"nnan", "ninf", "nsz", "contract"}
@@ -18,7 +20,7 @@ _VECTORISE = {"nnan", "ninf", "nsz", "contract"}
 
 def step_limit(n_samples: int) -> int:
     """Steps after which a problem counts as unsolvable: some seconds' work, more if it is large."""
-    return max(10**10 // (n_samples + 200), 300 * n_samples)
+    return max(4 * 10**9 // (n_samples + 200), 300 * n_samples)
 
 
 @njit(cache=True, forceinline=True)
@@ -57,7 +59,7 @@ def solve(
     least_curvature = 1e-100
     for t in range(n):
         diagonal[t] = K[t, t]
-        least_curvature = max(least_curvature, 1e-15 * abs(K[t, t]))
+        least_curvature = maximum(least_curvature, 1e-15 * abs(K[t, t]))
         lower[t], upper[t] = min(y[t] * C[t], 0.0), max(y[t] * C[t], 0.0)
         cannot_rise[t] = _BARRED * (beta[t] >= upper[t])
         cannot_fall[t] = _BARRED * (beta[t] <= lower[t])
@@ -67,8 +69,7 @@ def solve(
         steepest = -_BARRED
         for t in range(n):
             gradient[t] -= step * (K[i, t] - K[j, t])
-            slope = _tag(gradient[t] - cannot_rise[t], t, index_bits)
-            steepest = slope if slope > steepest else steepest
+            steepest = maximum(steepest, _tag(gradient[t] - cannot_rise[t], t, index_bits))
         i = _index(steepest, index_bits)
         if steps == max_steps or i >= n or cannot_rise[i]:
             break
@@ -76,12 +77,9 @@ def solve(
         top, own = gradient[i], diagonal[i]
         best = 0.0
         for t in range(n):
-            gap = top - gradient[t] - cannot_fall[t]
-            gap = gap if gap > 0.0 else 0.0
-            curvature = own + diagonal[t] - 2.0 * K[i, t]
-            curvature = curvature if curvature > least_curvature else least_curvature
-            gain = _tag(gap * gap / curvature, t, index_bits)
-            best = gain if gain > best else best
+            gap = maximum(top - gradient[t] - cannot_fall[t], 0.0)
+            curvature = maximum(own + diagonal[t] - 2.0 * K[i, t], least_curvature)
+            best = maximum(best, _tag(gap * gap / curvature, t, index_bits))
         j = _index(best, index_bits)
 
         gap = top - gradient[j] - cannot_fall[j]
@@ -111,6 +109,9 @@ def _intercept(gradient: np.ndarray, cannot_rise: np.ndarray, cannot_fall: np.nd
         is_free = cannot_rise[t] + cannot_fall[t] == 0.0
         total += gradient[t] * is_free
         free += is_free
-        low = max(low, gradient[t] - cannot_rise[t])
-        high = min(high, gradient[t] + cannot_fall[t])
-    return total / free if free else (low + high) / 2
+        low = maximum(low, gradient[t] - cannot_rise[t])
+        high = -maximum(-high, -gradient[t] - cannot_fall[t])
+    if free:
+        return total / free
+    # With one class absent the interval is open at one end, and the other class wins everywhere.
+    return (low + high) / 2 if high - low < _BARRED else np.sign(low + high)

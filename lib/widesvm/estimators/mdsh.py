@@ -1,0 +1,142 @@
+"""MDSH-SVM: one search for the genes, C and γ of an RBF SVM."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import validate_data
+from tqdm.auto import tqdm
+
+from widesvm.estimators.base import (
+    apply_class_weight,
+    check_choice,
+    check_count,
+    check_number,
+    encode_classes,
+)
+from widesvm.estimators.exact import ExactSVC
+from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
+from widesvm.fitness import CVFitness
+from widesvm.search import OPTIMIZERS, Search, Space, Steps
+
+MAX_SAMPLES = 12_000
+_NEAR_ZERO = 1e-8  # a standard deviation this small beside the gene's mean is only rounding
+
+
+class MDSHSVC(SelectingClassifier):
+    """Maximise k-fold accuracy − λ|s|/D over a gene mask s, C and γ, then fit that SVM.
+
+    `fit` takes raw values: it drops genes of near-zero variance and standardises the rest.
+
+    Parameters
+    ----------
+    optimizer : "mdsh", "ga", "pso", "gwo", "hho", "random", or your own generator function.
+    population, iterations : they set the budget, which is the same for every optimiser.
+    sparsity : λ.
+    random_state : seeds the inner folds and the search.
+    n_jobs : threads; the result does not depend on it.
+    cv : the number of inner folds.
+    density : the share of genes in the first masks.
+    class_weight : as in SVC; it also weights the accuracy that is maximised.
+    optimizer_params : keyword arguments for the optimiser, such as `{"levy": True}`.
+    verbose : show a progress bar, in a terminal or a notebook.
+
+    Attributes
+    ----------
+    support_, C_, gamma_ : the best candidate.
+    search_score_, search_accuracy_ : its fitness, and the accuracy in that. The search maximised
+        them, so they overstate the accuracy on new samples.
+    history_ : a DataFrame with a row for the first population and one for each iteration.
+    n_evaluations_ : the candidates scored.
+    folds_ : each training sample's inner test fold.
+    """
+
+    def __init__(
+        self,
+        optimizer: str | Callable[..., Steps] = "mdsh",
+        population: int = 50,
+        iterations: int = 200,
+        sparsity: float = 0.01,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        *,
+        cv: int = 5,
+        density: float = 0.5,
+        class_weight: dict | str | None = None,
+        optimizer_params: dict | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.optimizer = optimizer
+        self.population = population
+        self.iterations = iterations
+        self.sparsity = sparsity
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cv = cv
+        self.density = density
+        self.class_weight = class_weight
+        self.optimizer_params = optimizer_params
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search, then fit. Samples with the same value in `groups` share an inner fold."""
+        optimizer = self._checked_optimizer()
+        values, labels = validate_data(self, X, y, dtype=np.float64)
+        if len(values) > MAX_SAMPLES:
+            raise ValueError(f"MDSHSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
+        self.classes_, codes = encode_classes(labels)
+        weights = apply_class_weight(self.class_weight, self.classes_, codes, np.ones(len(codes)))
+        rng = generator(self.random_state)
+        self.folds_ = inner_folds(codes, self.cv, rng, groups)[0]
+        varying, standardised = _standardise(values)
+
+        space = Space(len(varying), self.density)
+        search = Search(space, self.population, self.iterations, rng)
+        with (
+            CVFitness(standardised, codes, self.folds_, self.sparsity, weights, self.n_jobs) as fit,
+            tqdm(total=search.budget, unit=" candidates", disable=not self.verbose) as bar,
+        ):
+            search.run(optimizer, fit, bar.update)
+
+        mask = search.best.masks[0]
+        self.C_, self.gamma_ = np.exp2(search.best.params[0]).tolist()
+        self.search_score_ = search.best_score
+        self.search_accuracy_ = round(search.best_score + self.sparsity * float(mask.mean()), 12)
+        self.history_ = pd.DataFrame(search.history)
+        self.n_evaluations_ = search.evaluations
+        self.support_ = np.zeros(values.shape[1], bool)
+        self.support_[varying[mask]] = True
+        self.scaler_ = StandardScaler().set_output(transform="default")
+        self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
+        self.svm_.fit(self.scaler_.fit_transform(values[:, self.support_]), labels, weights)
+        return self
+
+    def _checked_optimizer(self) -> Callable[[Search], Steps]:
+        check_count("population", self.population, low=2)
+        check_count("iterations", self.iterations, low=0)
+        check_count("cv", self.cv, low=2)
+        check_number("sparsity", self.sparsity)
+        check_number("density", self.density, high=1, strict=True)
+        optimizer = self.optimizer
+        if not callable(optimizer):
+            check_choice("optimizer", optimizer, OPTIMIZERS)
+            optimizer = OPTIMIZERS[optimizer]
+        return partial(optimizer, **(self.optimizer_params or {}))
+
+
+def _standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the genes that vary, and their z-scores. Neither depends on units."""
+    if max(X.max(), -X.min()) > 1e150:
+        raise ValueError("X has values too large to square. Rescale it.")
+    mean, deviation = X.mean(axis=0), X.std(axis=0)
+    varying = np.flatnonzero(deviation > _NEAR_ZERO * np.abs(mean))
+    if len(varying) == 0:
+        raise ValueError("Every feature is constant, so there is nothing to select.")
+    scores = X[:, varying]
+    scores -= mean[varying]
+    scores /= deviation[varying]
+    return varying, scores
