@@ -37,14 +37,15 @@ def plot_samples(X: ArrayLike, y: ArrayLike, ax: Axes, legend: bool = True) -> N
     """Scatter the columns of X (two, or three on 3-D axes), a colour and marker for each class."""
     table, labels = pd.DataFrame(X), np.asarray(y)
     handles = [
-        ax.scatter(
+        ax.plot(
             *table[labels == label].to_numpy().T,
-            s=18 if len(labels) <= 200 else 10,
+            markersize=4.5 if len(labels) <= 200 else 3.3,
             color=colour,
             marker=marker,
-            linewidths=0,
+            markeredgewidth=0,
+            linestyle="",
             label=str(label),
-        )
+        )[0]
         for label, colour, marker in zip(np.unique(labels), cycle(PALETTE), cycle(MARKERS))
     ]
     names = table.columns if isinstance(X, pd.DataFrame) else ("x₁", "x₂", "x₃")[: table.shape[1]]
@@ -74,7 +75,7 @@ def plot_decision_regions(
             ax.contour(across, up, decisions, [0], colors="black", linewidths=1)
     else:
         codes = pd.Index(classes).get_indexer(model.predict(points)).reshape(up.shape)
-        shades = {"cmap": ListedColormap(PALETTE), "vmin": -0.5, "vmax": len(PALETTE) - 0.5}
+        shades: dict = {"cmap": ListedColormap(PALETTE), "vmin": -0.5, "vmax": len(PALETTE) - 0.5}
         ax.pcolormesh(across, up, codes % len(PALETTE), alpha=0.15, rasterized=True, **shades)
     plot_samples(X, y, ax, legend)
     return ax

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.scale import LogScale, register_scale
 from matplotlib.ticker import LogFormatter
 
@@ -55,7 +56,7 @@ def use_style() -> None:
         {
             "axes.axisbelow": True,
             "axes.formatter.useoffset": False,
-            "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+            "axes.prop_cycle": cycler(color=PALETTE),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlelocation": "left",
@@ -72,6 +73,7 @@ def use_style() -> None:
             "lines.linewidth": 1.5,
             "lines.markersize": 4,
             "pdf.fonttype": 42,
+            "savefig.bbox": "tight",
             "savefig.dpi": 130,
             "svg.hashsalt": "widesvm",
             "text.parse_math": False,
