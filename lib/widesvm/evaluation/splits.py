@@ -1,0 +1,109 @@
+"""Outer splits: repeated stratified k-fold, the same for every method."""
+
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from widesvm.estimators.base import check_count, encode_classes
+
+MIN_CLASS = 3  # one to hold out, and two for the folds inside the training part
+_DRAWS = 200
+
+
+class Split(NamedTuple):
+    """One trial: the rows to fit on, the rows held out, and the estimator's seed."""
+
+    trial: int
+    repeat: int
+    fold: int
+    seed: int
+    train: np.ndarray
+    test: np.ndarray
+
+
+def outer_splits(
+    y: ArrayLike,
+    trials: int | None = None,
+    groups: ArrayLike | None = None,
+    *,
+    repeats: int = 6,
+    folds: int = 5,
+    seed: int = 0,
+) -> list[Split]:
+    """The first `trials` splits or, without that, `repeats` whole rounds of folds.
+
+    Asking for more keeps the earlier ones. No group straddles a split. Every test part holds
+    every class, so that balanced accuracy means the same in each: a class with fewer samples (or
+    groups) than `folds` lowers the number of folds.
+    """
+    check_count("trials", 1 if trials is None else trials)
+    check_count("repeats", repeats)
+    check_count("folds", folds, low=2)
+    check_count("seed", seed, low=0)
+    members, counts = _class_counts(np.asarray(y), groups)
+    folds = min(folds, int(np.count_nonzero(counts, axis=0).min()))
+    rounds = (_deal(counts, folds, np.random.default_rng([seed, r]))[members] for r in count())
+    splits = (
+        Split(
+            repeat * folds + fold,
+            repeat,
+            fold,
+            int(np.random.default_rng([seed, repeat, fold + 1]).integers(2**31)),
+            np.flatnonzero(homes != fold),
+            np.flatnonzero(homes == fold),
+        )
+        for repeat, homes in enumerate(rounds)
+        for fold in range(folds)
+    )
+    return list(islice(splits, trials or repeats * folds))
+
+
+def _class_counts(y: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's group, and each group's samples by class. Without groups, a sample is one."""
+    if y.ndim != 1 or len(y) == 0 or pd.isna(y).any():
+        raise ValueError("y must be one label for each sample, with none missing.")
+    classes, codes = encode_classes(y)
+    members = np.arange(len(y))
+    if groups is not None:
+        if np.shape(groups) != y.shape or np.any(pd.isna(groups)):
+            raise ValueError(f"groups must be {len(y)} values, one for each sample, none missing.")
+        members = pd.factorize(np.asarray(groups))[0]
+    if len(classes) * MIN_CLASS > len(y) and len(classes) > 20:
+        raise ValueError(f"{len(y)} samples have {len(classes)} labels. Is that the right column?")
+    counts = np.zeros((members.max() + 1, len(classes)), int)
+    np.add.at(counts, (members, codes), 1)
+    sizes = np.count_nonzero(counts, axis=0)
+    if sizes.min() < MIN_CLASS:
+        small = ", ".join(
+            f"'{c}' has {n}" for c, n in zip(classes, sizes, strict=True) if n < MIN_CLASS
+        )
+        raise ValueError(
+            f"A held-out estimate needs at least {MIN_CLASS} "
+            f"{'samples' if groups is None else 'groups'} in each class, and {small}. "
+            "Leave such a class out (--classes) or merge it with another."
+        )
+    return members, counts
+
+
+def _deal(counts: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """A fold for each group: in random order, each joins the fold most short of its rarest class.
+
+    StratifiedGroupKFold would not do: it can leave a fold without a class, and it shuffles only
+    groups of equal make-up, so its repeats can all be the same.
+    """
+    spread = np.count_nonzero(counts, axis=0)
+    rarest = np.where(counts > 0, spread, np.inf).argmin(axis=1)
+    for _ in range(_DRAWS):
+        homes, held = np.empty(len(counts), int), np.zeros((folds, counts.shape[1]), int)
+        for group in np.lexsort((rng.random(len(counts)), rarest, spread[rarest])):
+            homes[group] = np.lexsort((held.sum(axis=1), held[:, rarest[group]]))[0]
+            held[homes[group]] += counts[group]
+        if held.all():
+            return homes
+    raise ValueError(
+        f"The groups cannot be dealt into {folds} folds that each hold every class. "
+        "Use fewer folds, or leave a rare class out (--classes)."
+    )
