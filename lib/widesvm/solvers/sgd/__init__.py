@@ -1,0 +1,1 @@
+"""Gradient descent, batch and stochastic, on the primal SVM objective."""
