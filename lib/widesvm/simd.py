@@ -34,9 +34,9 @@ def maximum(typing: Any, a: Any, b: Any) -> _Lowering:
     return types.float64(types.float64, types.float64), lower
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any = _FLOATS) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
 
 
 @intrinsic
@@ -58,14 +58,15 @@ def store(typing: Any, array: Any, offset: Any, values: Any) -> _Lowering:
 
 
 @intrinsic
-def splat(typing: Any, value: Any) -> _Lowering:
-    """One value in every lane."""
+def splat(typing: Any, array: Any, offset: Any) -> _Lowering:
+    """The one value at that offset, in every lane."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_FLOATS(None), args[0], ir.IntType(32)(0))
+        value = builder.load(_address(context, builder, signature, args, ir.FloatType()))
+        first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return _lanes(types.float32), lower
+    return _lanes(array, types.intp), lower
 
 
 def _define_lanewise(symbol: Callable, instruction: str) -> None:

@@ -125,8 +125,9 @@ class ExactSVC(KernelClassifier):
             if total * largest * np.finfo(float).eps > max(self.tol, smo.TOLERANCE):
                 break  # rounding has swamped the decision values
             if steps < round_steps:
-                steps += finished_rounds * round_steps
-                return beta, intercept, total - squared_norm / 2, steps
+                beta, gradient, intercept = _polish(K, y, bounds, beta, gradient, intercept)
+                objective = beta @ (y + gradient) / 2
+                return beta, intercept, objective, steps + finished_rounds * round_steps
         if hard:
             raise ValueError(
                 f"No hard margin: the classes are not separable with the {self.kernel} kernel, "
@@ -136,3 +137,17 @@ class ExactSVC(KernelClassifier):
             f"The solver cannot reach its tolerance with C={self.C:g} on values of this size. "
             "Standardise X, or lower C."
         )
+
+
+def _polish(
+    K: np.ndarray,
+    y: np.ndarray,
+    bounds: np.ndarray,
+    beta: np.ndarray,
+    gradient: np.ndarray,
+    intercept: float,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Go on to full precision where that takes next to no time, as it does with few samples."""
+    finer, allowance = (beta.copy(), gradient.copy()), 50_000 // len(y)
+    finer_intercept, steps = smo.solve(K, y, bounds, *finer, 1e-10, allowance)
+    return (*finer, finer_intercept) if steps < allowance else (beta, gradient, intercept)

@@ -19,7 +19,9 @@ from widesvm.simd import LANES, load, splat, store
 GROUP = 7
 TILE = LANES * LANES
 _CHUNK = 128  # genes packed at a time: two strips of them fit the first-level cache
-_WORTH_SHARING = 6  # genes; adding a shared sum to a matrix costs about as much as this many
+_STRIP = (_CHUNK + 1) * LANES  # not a power of two, which would crowd the cache's sets
+_SIGNS = np.array([-1, 0, 1], np.float32)
+_WORTH_SHARING = 8  # genes; adding a shared sum to a matrix costs about as much as this many
 _SMALL_MASK = 32  # summed afresh up to here: few genes allow large multipliers, which magnify error
 _DRIFT = 16  # the reference is rebuilt once updates have touched this many times its genes
 
@@ -54,7 +56,8 @@ class Distances:
     def of_group(self, masks: np.ndarray, from_reference: bool) -> tuple[np.ndarray, np.ndarray]:
         """The distances of each mask, as a shared matrix and a correction for each."""
         mask, distances = self._reference if from_reference else self._empty
-        return distances, _corrections(self._genes, masks, mask)
+        direct = not from_reference and _differences(masks, mask).min() <= _SMALL_MASK
+        return distances, _corrections(self._genes, masks, mask, bool(direct))
 
     def _follow(self, masks: np.ndarray, changes: np.ndarray) -> np.ndarray:
         """Move the reference to the batch's majority, if that pays. Returns the new `changes`."""
@@ -132,60 +135,79 @@ def _sort_by_users(masks: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray
     return genes, starts
 
 
-@njit(cache=True, forceinline=True)
-def _add_squares(packed: np.ndarray, rows: int, columns: int, genes: range, sums: tuple) -> tuple:
-    """Four rows of a tile, held in registers while the genes stream past."""
-    s0, s1, s2, s3 = sums
-    for gene in genes:
-        others, at = load(packed, columns + gene * LANES), np.uint64(rows + gene * LANES)
-        d0 = others - splat(packed[at])
-        d1 = others - splat(packed[at + np.uint64(1)])
-        d2 = others - splat(packed[at + np.uint64(2)])
-        d3 = others - splat(packed[at + np.uint64(3)])
-        s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
-    return s0, s1, s2, s3
+@njit(cache=True, nogil=True)
+def _add_chunk(
+    out: np.ndarray, targets: np.ndarray, packed: np.ndarray, count: int, sign: int, direct: bool
+) -> None:
+    """Sum (a − b)² if `direct`, else a·b, over the packed genes; add it at each target offset."""
+    zero, factor = splat(_SIGNS, 1), splat(_SIGNS, 1 + sign)
+    position = 0
+    for strip in range(0, packed.size, _STRIP):
+        for columns in range(0, strip + 1, _STRIP):
+            for rows in range(strip, strip + LANES, 4):
+                s0 = s1 = s2 = s3 = zero  # four rows of a tile, which stay in registers
+                for gene in range(0, count * LANES, LANES):
+                    b, at = load(packed, columns + gene), rows + gene
+                    a0, a1 = splat(packed, at), splat(packed, at + 1)
+                    a2, a3 = splat(packed, at + 2), splat(packed, at + 3)
+                    if direct:
+                        a0, a1, a2, a3 = a0 - b, a1 - b, a2 - b, a3 - b
+                        s0, s1, s2, s3 = s0 + a0 * a0, s1 + a1 * a1, s2 + a2 * a2, s3 + a3 * a3
+                    else:
+                        s0, s1, s2, s3 = s0 + a0 * b, s1 + a1 * b, s2 + a2 * b, s3 + a3 * b
+                for target in range(len(targets)):
+                    at = targets[target] + position
+                    for row_sum in (s0, s1, s2, s3):
+                        store(out, at, load(out, at) + factor * row_sum)
+                        at += LANES
+                position += 4 * LANES
 
 
 @njit(cache=True, nogil=True)
-def _corrections(table: np.ndarray, masks: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """For each mask, its distances minus those of the reference."""
+def _products_to_distances(tiles: np.ndarray, strips: int) -> None:
+    """‖a − b‖² = (a·a − a·b) + (b·b − a·b), in place."""
+    norms = np.empty(strips * LANES, np.float32)
+    for sample in range(len(norms)):
+        strip, lane = divmod(sample, LANES)
+        norms[sample] = tiles[strip * (strip + 3) // 2 * TILE + lane * (LANES + 1)]
+    at = 0
+    for a in range(0, len(norms), LANES):
+        for b in range(0, a + 1, LANES):
+            for row in range(a, a + LANES):
+                products = load(tiles, at)
+                store(tiles, at, (splat(norms, row) - products) + (load(norms, b) - products))
+                at += LANES
+
+
+@njit(cache=True, nogil=True)
+def _corrections(
+    table: np.ndarray, masks: np.ndarray, reference: np.ndarray, direct: bool
+) -> np.ndarray:
+    """For each mask, its distances minus those of the reference.
+
+    Going through dot products is twice as fast as `direct`, but less exact for close samples.
+    """
     strips = table.shape[1] // LANES
     out = np.zeros((len(masks), strips * (strips + 1) // 2 * TILE), np.float32)
     genes, starts = _sort_by_users(masks, reference)
-    strip_size = (_CHUNK + 1) * LANES  # not a power of two, which would crowd the cache's sets
-    packed = np.empty(strips * strip_size, np.float32)
+    packed = np.empty(strips * _STRIP, np.float32)
     targets = np.empty(len(masks), np.int64)
-    zero = splat(np.float32(0))
-    for users in range(1, 1 << len(masks)):
-        n_targets = 0
+    for bucket in range(2, 2 << len(masks)):
+        (users, adding), n_targets = divmod(bucket, 2), 0
         for row in range(len(masks)):
             targets[n_targets] = row * out.shape[1]
             n_targets += users >> row & 1
-        for first in range(starts[2 * users], starts[2 * users + 2], _CHUNK):
-            count = min(_CHUNK, starts[2 * users + 2] - first)
-            removed = min(max(starts[2 * users + 1] - first, 0), count)
+        for first in range(starts[bucket], starts[bucket + 1], _CHUNK):
+            count = min(_CHUNK, starts[bucket + 1] - first)
             for gene in range(count):
                 source = genes[first + gene] * table.shape[1]
                 for strip in range(strips):
                     values = load(table, source + strip * LANES)
-                    store(packed, strip * strip_size + gene * LANES, values)
-
-            position = 0
-            for a in range(strips):
-                for b in range(a + 1):
-                    for rows in range(a * strip_size, a * strip_size + LANES, 4):
-                        sums = zero, zero, zero, zero
-                        sums = _add_squares(packed, rows, b * strip_size, range(removed), sums)
-                        sums = zero - sums[0], zero - sums[1], zero - sums[2], zero - sums[3]
-                        added = range(removed, count)
-                        sums = _add_squares(packed, rows, b * strip_size, added, sums)
-                        for target in range(n_targets):
-                            at = targets[target] + position
-                            store(out, at, load(out, at) + sums[0])
-                            store(out, at + LANES, load(out, at + LANES) + sums[1])
-                            store(out, at + 2 * LANES, load(out, at + 2 * LANES) + sums[2])
-                            store(out, at + 3 * LANES, load(out, at + 3 * LANES) + sums[3])
-                        position += 4 * LANES
+                    store(packed, strip * _STRIP + gene * LANES, values)
+            _add_chunk(out, targets[:n_targets], packed, count, 2 * adding - 1, direct)
+    if not direct:
+        for row in range(len(masks)):
+            _products_to_distances(out[row], strips)
     return out
 
 

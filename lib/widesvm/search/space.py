@@ -36,7 +36,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Space:
-    """Masks over `n_features`, of starting `density`, and the bounds of log₂ C and log₂ γ (eq. 2)."""
+    """Masks of a starting `density`, and the bounds of log₂ C and log₂ γ (eq. 2)."""
 
     n_features: int
     density: float = 0.5

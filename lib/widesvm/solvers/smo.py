@@ -25,7 +25,7 @@ def step_limit(n_samples: int) -> int:
 
 @njit(cache=True, forceinline=True)
 def _tag(value: float, index: int, index_bits: int) -> float:
-    """Hide an index in a value's last bits: a plain maximum, which vectorises, is then an argmax."""
+    """Hide an index in the last bits: a plain maximum, which vectorises, is then an argmax."""
     return np.int64((np.float64(value).view(np.int64) & ~index_bits) | index).view(np.float64)
 
 
