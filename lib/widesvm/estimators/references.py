@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import enet_path
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import gen_batches
@@ -162,6 +162,7 @@ class L1Logistic(Reference):
     """L1-penalised logistic regression, each class against the rest; the penalty is tuned."""
 
     _steps, _span = 12, 100.0  # the penalty falls from the largest useful one to a hundredth
+    _l1_ratio = 1.0  # below 1, a ridge penalty joins in: the elastic net
 
     def _fit_scaled(
         self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
@@ -196,11 +197,11 @@ class L1Logistic(Reference):
             for step, (coef, intercept) in enumerate(path(~test, penalties[: len(models)])):
                 scores[step, test] = held_out @ coef.T + intercept
         loss = np.logaddexp(0, np.where(positive.T, -scores, scores)).sum(axis=2)
-        coef, intercept = models[_best(_Linear.winners(scores) == codes, loss, weights)]
+        coef, intercept = models[_best(LinearScores.winners(scores) == codes, loss, weights)]
         strength = np.abs(coef).sum(axis=0)
         size = np.clip(np.count_nonzero(strength), 1, cap)
         genes = np.sort(np.argsort(-strength, kind="stable")[:size])
-        self.svm_ = _Linear(self.classes_, coef[:, genes], intercept)  # type: ignore[assignment]
+        self.svm_ = LinearScores(self.classes_, coef[:, genes], intercept)  # type: ignore[assignment]
         return genes
 
     def _path(
@@ -214,7 +215,7 @@ class L1Logistic(Reference):
         if target[rows].all() or not target[rows].any():
             yield from [(np.zeros(Z.shape[1]), 10.0 if target[rows][0] else -10.0)] * len(penalties)
             return
-        coef = np.zeros(Z.shape[1])
+        coef, intercept = np.zeros(Z.shape[1]), logit(shares @ target)
         pull = np.abs((shares * (target - shares @ target)) @ Z)
         for penalty in penalties:
             working = coef != 0
@@ -223,7 +224,7 @@ class L1Logistic(Reference):
                 working[np.argpartition(np.where(working, 0, -pull), room - 1)[:room]] = True
                 part = Z[:, working]
                 coef[working], intercept = self._solve(
-                    part[rows], target[rows], shares[rows], penalty, coef[working]
+                    part[rows], target[rows], shares[rows], penalty, coef[working], intercept
                 )
                 pull = np.abs((shares * (target - expit(part @ coef[working] + intercept))) @ Z)
                 if not (pull[~working] > 1.01 * penalty).any():
@@ -231,19 +232,40 @@ class L1Logistic(Reference):
             yield coef.copy(), intercept
 
     def _solve(
-        self, Z: np.ndarray, y: np.ndarray, shares: np.ndarray, penalty: float, start: np.ndarray
+        self,
+        Z: np.ndarray,
+        y: np.ndarray,
+        shares: np.ndarray,
+        penalty: float,
+        coef: np.ndarray,
+        intercept: float,
     ) -> tuple[np.ndarray, float]:
-        """Minimise Σ share × log loss + penalty × ‖w‖₁."""
-        # liblinear penalises the intercept too, but little when it is scaled up.
-        model = LogisticRegression(
-            C=1 / penalty, l1_ratio=1, solver="liblinear", intercept_scaling=100, random_state=0
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(Z, y, shares)
-        return model.coef_[0], model.intercept_[0]
+        """Minimise Σ share × log loss + penalty × ‖w‖₁ from a near start, by reweighted lassos."""
+        scores = Z @ coef + intercept
+        for _ in range(25):
+            chance = expit(scores)
+            curvature = np.maximum(chance * (1 - chance), 1e-4)
+            weights, response = shares * curvature, scores + (y - chance) / curvature
+            centre, level = weights @ Z / weights.sum(), weights @ response / weights.sum()
+            root = np.sqrt(len(y) * weights)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                coef = enet_path(
+                    np.asfortranarray((Z - centre) * root[:, None]),
+                    (response - level) * root,
+                    l1_ratio=self._l1_ratio,
+                    alphas=[penalty / self._l1_ratio],
+                    precompute=False,
+                    coef_init=coef,
+                    check_input=False,
+                )[1][:, 0]
+            intercept = level - centre @ coef
+            previous, scores = scores, Z @ coef + intercept
+            if weights @ (scores - previous) ** 2 < 1e-5:
+                break
+        return coef, intercept
 
 
-class _Linear:
+class LinearScores:
     """A score for each class, or a single one that is positive for the second of two."""
 
     def __init__(self, classes: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> None:
