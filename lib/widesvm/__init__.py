@@ -12,7 +12,9 @@ _HOMES = {
     "PanelSVC": "widesvm.estimators.panel",
     "SGDSVC": "widesvm.estimators.sgd",
     "load_model": "widesvm.io.model",
+    "load_results": "widesvm.io.results",
     "read_table": "widesvm.io.table",
+    "run_study": "widesvm.evaluation.study",
     "save_model": "widesvm.io.model",
 }
 __all__ = [*_HOMES, "datasets"]

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _Lowering = tuple[Any, Callable]
+intrinsic: Callable[[Callable], Callable] = extending.intrinsic  # callers omit `typing`
 
 
 class _Lanes(types.Type):

@@ -28,7 +28,7 @@ def check_number(
     name: str, value: Any, low: float = 0.0, high: float = np.inf, *, strict: bool = False
 ) -> None:
     """Require a finite number from `low` (excluded if `strict`) to `high`."""
-    finite = isinstance(value, Real) and np.isfinite(value)
+    finite = isinstance(value, Real) and np.isfinite(float(value))
     if not finite or not low <= value <= high or (strict and value == low):
         limits = f"{'>' if strict else '≥'} {low:g}" + (f" and ≤ {high:g}" if high < np.inf else "")
         raise ValueError(f"{name} must be a finite number {limits}; got {value!r}.")

@@ -100,8 +100,8 @@ class CVFitness:
         def score_group(group: tuple[np.ndarray, bool]) -> bool:
             rows, from_reference = group
             distances = self._distances.of_group(masks[rows], from_reference)
-            problem = self._signs, self._weights, self._folds, limit
-            return _cross_validate(out, rows, C[rows], gamma[rows], *distances, *problem)
+            problem = self._signs, self._weights, self._folds
+            return _cross_validate(out, rows, C[rows], gamma[rows], *distances, *problem, limit)
 
         groups = self._distances.plan(masks) if len(masks) else []
         if not all((self._pool.map if self._pool else map)(score_group, groups)):
