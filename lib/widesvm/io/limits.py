@@ -7,6 +7,7 @@ import psutil
 MAX_SAMPLES = 20_000
 MAX_FEATURES = 2_000_000
 
+_BYTES_PER_CELL = 24  # a number, a code for text, one copy of each
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -18,10 +19,20 @@ def require_shape(samples: int, features: int) -> None:
         raise ValueError(f"{features:,} features are more than the limit of {MAX_FEATURES:,}.")
 
 
+def require_cells(rows: int, columns: int, total: float | None = None) -> None:
+    """Refuse a table that is too large whichever way round it is, before it is held in memory."""
+    margin = 1000  # titles, ids and annotations
+    if max(rows, columns) > MAX_FEATURES + margin:
+        raise ValueError(
+            f"The table has {max(rows, columns):,} {'rows' if rows > columns else 'columns'}, past "
+            f"the limit of {MAX_SAMPLES:,} samples and {MAX_FEATURES:,} features."
+        )
+    require_memory(_BYTES_PER_CELL * (total or int(rows) * int(columns)), "Reading the table")
+
+
 def require_memory(needed: float, job: str) -> None:
     """Refuse `job`, such as "Reading data.csv", unless `needed` bytes of memory are free."""
-    free = free_memory()
-    if needed > free:
+    if needed > (free := free_memory()):
         raise ValueError(
             f"{job} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
             "free. Use fewer features or samples, or a larger machine."

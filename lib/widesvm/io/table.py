@@ -1,23 +1,54 @@
-"""Read a researcher's own file into features and labels."""
+"""Read a researcher's own file into features and labels. See docs/input-formats.md."""
 
+import codecs
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from widesvm.io import join
+from widesvm.io.features import Codings, all_features, locate, named_features
+from widesvm.io.formats import read_sheet
+from widesvm.io.grid import MISSING
+from widesvm.io.labels import candidates, choose, merge_spellings, require, tidy_labels
+from widesvm.io.layout import orient
+from widesvm.io.limits import require_shape
+from widesvm.io.sheet import Sheet, listed, unique
 
 
 @dataclass
 class Table:
+    """Features, labels and groups, all indexed by sample id.
+
+    `codings` maps the levels of each two-level text feature to the numbers in `X`. `notes` says
+    what was inferred or set aside.
+    """
+
     X: pd.DataFrame
     y: pd.Series
     groups: pd.Series | None = None
-    codings: dict[str, dict[str, int]] = field(default_factory=dict)
+    codings: Codings = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def describe(self) -> str:
-        return f"{len(self.X)} samples, {self.X.shape[1]} features"
+        sizes = ", ".join(f"{label!r} {size}" for label, size in self.y.value_counts().items())
+        lines = [_size(self.X), f"Classes in {self.y.name!r}: {sizes}."]
+        if self.groups is not None:
+            lines.append(f"{self.groups.nunique():,} groups in {self.groups.name!r}.")
+        return "\n  ".join(lines + self.notes)
+
+
+def read_table(
+    path: str | Path, target: str | None = None, labels: str | Path | None = None, **options: Any
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Features (samples in rows, NaN where missing) and labels. Takes `read_study`'s options."""
+    table = read_study(path, target, labels, **options)
+    return table.X, table.y
 
 
 def read_study(
@@ -27,27 +58,87 @@ def read_study(
     *,
     groups: str | None = None,
     classes: Sequence[Any] | None = None,
+    ignore: Sequence[str] | None = None,
+    samples_in: str | None = None,
+    id_column: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
     verbose: bool = True,
-    **options: Any,
 ) -> Table:
-    frame = pd.read_csv(path)
-    y = frame.pop(target or "class")
-    grouping = frame.pop(groups) if groups else None
-    codings = {
-        name: {level: code for code, level in enumerate(sorted(frame[name].dropna().unique()))}
-        for name in frame.select_dtypes(exclude="number")
-    }
-    table = Table(frame.replace(codings).astype(float), y, grouping, codings)
+    """Read a labelled table, and print what was understood to standard error.
+
+    Raises ValueError if the file is damaged or ambiguous, naming the option that would settle it.
+
+    Parameters
+    ----------
+    path : delimited text, Excel, Parquet, ARFF, MATLAB, GCT, GEO, Orange or LIBSVM
+    target : the column or row that holds the labels
+    labels : a file of labels, joined on sample id
+    groups : the column or row, in either file, that ties samples together, such as the patient
+    classes : the classes to keep
+    ignore : columns or rows that are not features
+    samples_in : "rows" or "columns"
+    id_column : the column that names the rows
+    sheet : the Excel sheet or MATLAB variable
+    decimal : "." or ","
+    encoding : of a text file that is not UTF-8, Windows-1252 or marked UTF-16
+    """
+    path = Path(path).expanduser()
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore or ())
+    given = [name for name in (target, groups, id_column, *ignore) if name]
+    raw = _open(path, given, sheet, decimal, encoding)
+    if not (labels or target) and path.suffix == ".gct" and path.with_suffix(".cls").is_file():
+        labels = path.with_suffix(".cls")
+        raw.notes.append(f"Labels are from {labels.name}.")
+    side = None
+    if labels:
+        side = _open(labels := Path(labels).expanduser(), given, encoding=encoding)
+        with _about(labels):
+            side = join.upright(side)
+    skip = [groups, *ignore] if groups else ignore
+
+    def evidence(view: Sheet) -> float:
+        if side is not None:
+            return join.agreement(view, side)
+        if target:
+            return view.values(target) is not None
+        rank, (samples, features) = candidates(view, skip)[0], view.cells.shape
+        # Text beside thousands of short rows more often describes genes than samples.
+        return 0.5 if rank == 1 and samples > max(1000, features) else rank
+
+    with _about(path):
+        data = orient(raw, evidence, samples_in=samples_in, id_column=id_column, target=target)
+        notes, ids = data.notes, _ids(data)
+        arrange = np.asarray if side is None else join.join(data, side, notes)
+    with _about(Path(labels or path)):
+        name, values = choose(side or data, target, skip)
+        keep, y = tidy_labels(name, arrange(values), classes, notes)
+    with _about(path):
+        y.index = ids[keep]
+        if not keep.all():
+            reason = "with no label" if classes is None else "not in the chosen classes"
+            notes.append(f"Left out {(~keep).sum():,} samples {reason}: {listed(ids[~keep])}.")
+        grouping = None
+        if groups:
+            in_side = side is not None and side.values(groups) is not None
+            values = (
+                arrange(require(side, groups, ""))
+                if side and in_side
+                else require(data, groups, "--groups")
+            )
+            grouping = _groups(groups, values[keep], y.index)
+        elif data.ids is not None and len(set(data.ids[keep])) < len(y):
+            notes.append("Some sample ids repeat. If samples share a patient, pass --groups.")
+        for column in ignore:
+            require(data, column, "--ignore")
+        require_shape(len(y), 0)
+        X, codings = all_features(data, keep, y, [name, *skip], notes)
+        require_shape(*X.shape)
+    table = Table(X, y, grouping, codings, notes)
     if verbose:
-        print(table.describe(), file=sys.stderr)
+        print(f"{path.name}: {table.describe()}", file=sys.stderr)
     return table
-
-
-def read_table(
-    path: str | Path, target: str | None = None, labels: str | Path | None = None, **options: Any
-) -> tuple[pd.DataFrame, pd.Series]:
-    table = read_study(path, target, labels, **options)
-    return table.X, table.y
 
 
 def read_features(
@@ -55,6 +146,74 @@ def read_features(
     features: Sequence[str],
     *,
     codings: Mapping[str, Mapping[str, int]] | None = None,
-    **options: Any,
+    samples_in: str | None = None,
+    id_column: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    verbose: bool = True,
 ) -> pd.DataFrame:
-    return pd.read_csv(path)[list(features)].replace(codings or {}).astype(float)
+    """The named features of every sample in a file, which needs no labels.
+
+    Give `features` in the training file's order, which is what tells apart genes of one name, and
+    the `codings` of the training `Table`. The other options are those of `read_study`.
+    """
+    path, features = Path(path).expanduser(), list(map(str, features))
+    raw = _open(path, [*features, id_column or ""], sheet, decimal, encoding)
+    with _about(path):
+        data = orient(
+            raw,
+            lambda view: len(locate(view.names, features)),
+            samples_in=samples_in,
+            id_column=id_column,
+            features=set(features),
+        )
+        require_shape(data.cells.shape[0], len(features))
+        X = named_features(data, _ids(data), features, codings or {}, data.notes)
+    if verbose:
+        print("\n  ".join([f"{path.name}: {_size(X)}", *data.notes]), file=sys.stderr)
+    return X
+
+
+def _open(
+    path: Path,
+    known: list[str],
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Sheet:
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"--encoding: {encoding!r} is not a known encoding.") from None
+    with _about(path):
+        return read_sheet(path, sheet=sheet, decimal=decimal, encoding=encoding, known=known)
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from error
+
+
+def _ids(data: Sheet) -> pd.Index:
+    ids = [""] * data.cells.shape[0] if data.ids is None else data.ids
+    named = [sample or str(row) for row, sample in enumerate(ids, 1)]
+    return pd.Index(unique(named), dtype=str, name="sample")
+
+
+def _groups(name: str, values: np.ndarray, ids: pd.Index) -> pd.Series:
+    if absent := [sample for sample, v in zip(ids, values, strict=True) if v.lower() in MISSING]:
+        raise ValueError(f"--groups: {name!r} has no value for the samples {listed(absent)}.")
+    return pd.Series(merge_spellings(values), ids, dtype=str, name=name)
+
+
+def _size(X: pd.DataFrame) -> str:
+    missing = np.count_nonzero(np.isnan(X.to_numpy()))
+    gaps = f", {missing:,} values missing" if missing else ""
+    return f"{X.shape[0]:,} samples, {X.shape[1]:,} features{gaps}."

@@ -1,0 +1,226 @@
+"""Delimited text into a grid.
+
+CSV readers pay for every column, which is most of their time on wide tables. Here pyarrow splits
+and converts whole blocks of lines as one flat array, whatever the table's shape.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from widesvm.io.grid import NUMERAL, SWAP_MARKS, Grid, decimal_mark, flags, matches
+from widesvm.io.limits import require_cells
+
+_BLOCK = 2**20  # characters
+_WINDOW = 2**11
+# Stand-ins for a separator and a line break inside quotes.
+_SEPARATOR, _BREAK = "\x1f", "\x1e"
+
+
+class Block(NamedTuple):
+    lengths: np.ndarray  # cells in each line
+    numbers: np.ndarray  # one for each cell
+    rows: np.ndarray  # of the cells that are kept as strings
+    columns: np.ndarray
+    strings: pa.Array
+
+
+def read_delimited(
+    text: str,
+    decimal: str | None = None,
+    *,
+    separator: str | None = None,
+    quotes: str = '"',
+    first_line: int = 1,
+) -> Grid:
+    """One row for each line. `first_line` is the number that messages give to the first."""
+    separator = separator or find_separator(text)
+    text = _mask_quoted(text, separator, quotes)
+    lines = _sample(text)
+    sample = _split(pa.array(lines), separator)
+    if decimal is None:
+        cells = _unquote(sample.flatten()[-_WINDOW:], separator, quotes)
+        decimal = decimal_mark(cells, suspect_points=separator == ";")
+    widths = sample.value_lengths().to_numpy()
+    cells_per_character = widths.sum() / sum(len(line) + 1 for line in lines)
+    require_cells(1, widths.max(), total=len(text) * cells_per_character)
+
+    convert = partial(_convert, separator, quotes, decimal, _text_columns(sample))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        blocks = list(pool.map(lambda span: convert(text[span], span.start == 0), _spans(text)))
+
+    lengths = np.concatenate([block.lengths for block in blocks])
+    starts = np.cumsum([0, *(len(block.lengths) for block in blocks)])
+    rows = np.concatenate(
+        [block.rows + start for block, start in zip(blocks, starts, strict=False)]
+    )
+    columns = np.concatenate([block.columns for block in blocks])
+    strings = _unquote(pa.concat_arrays([block.strings for block in blocks]), separator, quotes)
+    require_cells(len(lengths), lengths.max())
+    numbers = np.empty((len(lengths), lengths.max()))
+    for start in starts[:-1]:
+        block = blocks.pop(0)  # freed as the matrix fills
+        part = numbers[start : start + len(block.lengths)]
+        if part.size == block.numbers.size:
+            part[:] = block.numbers.reshape(part.shape)
+        else:
+            part[:] = np.nan
+            part[np.arange(part.shape[1]) < block.lengths[:, None]] = block.numbers
+    return _square(Grid.build(numbers, (rows, columns), strings, decimal), lengths, first_line)
+
+
+def find_separator(text: str) -> str:
+    """The separator that cuts the most lines into the same number of cells."""
+    sample = _sample(text)
+    lines = [re.sub(r'"[^"]*"', "q", line) for line in sample]
+
+    def agreement(counts: Iterator[int]) -> int:
+        return max(Counter(filter(None, counts)).values(), default=0)
+
+    scores = {mark: agreement(line.count(mark) for line in lines) for mark in "\t;,|"}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] < len(lines) / 2:
+        words = [line.split() for line in lines]
+        # In a list of labels such as "stage 1", the first word repeats.
+        varied = len({tuple(line.split()[:1]) for line in sample}) > len(lines) / 2
+        numeric = len(words[-1]) > 3 and re.match(NUMERAL, words[-1][-2])
+        if (varied or numeric) and agreement(len(line) - 1 for line in words) >= len(lines) / 2:
+            return " "
+    return best
+
+
+def _sample(text: str) -> list[str]:
+    """Whole lines from the start and from three places further on."""
+    if len(text) < 8 * _WINDOW:
+        return [line for line in re.split("[\r\n]", text) if line.strip()] or [""]
+    lines, end = [], 0
+    for quarter in range(4):
+        start = max(end, text.rfind("\n", 0, quarter * len(text) // 4) + 1)
+        end = text.find("\n", start + _WINDOW) + 1 or len(text)
+        lines += text[start:end].replace("\r", "\n").split("\n")
+    return [line for line in lines if line.strip()] or [""]
+
+
+def _spans(text: str) -> Iterator[slice]:
+    start, size = 0, min(_BLOCK, max(len(text) // 8, 2**16))
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        yield slice(start, end)
+        start = end
+
+
+def _mask_quoted(text: str, separator: str, quotes: str) -> str:
+    """Hide the separators and line breaks inside quoted cells, so that a plain split is right."""
+    hide = str.maketrans({separator: _SEPARATOR, "\n": _BREAK, "\r": None})
+    edge = rf"{re.escape(separator)}\r\n"
+    for q in filter(text.__contains__, quotes):
+        opening = rf"{q}(?:(?<![^{edge}]{q})|(?<=[{edge}] {q}))"
+        inside = rf"(?:[^{q}{edge}]++|{q}{q})*+[{edge}](?:[^{q}]++|{q}{q})*+"
+        text = re.sub(
+            rf"{opening}{inside}{q}(?= *(?![^{edge}]))", lambda m: m[0].translate(hide), text
+        )
+    return text
+
+
+def _unquote(cells: pa.Array, separator: str, quotes: str) -> pa.Array:
+    cells = pc.ascii_trim_whitespace(cells)
+    for quote in quotes:
+        quoted = pc.and_(pc.starts_with(cells, quote), pc.ends_with(cells, quote))
+        if quoted.true_count:
+            inside = pc.utf8_slice_codeunits(cells.filter(quoted), 1, -1)
+            for old, new in (2 * quote, quote), (_SEPARATOR, separator), (_BREAK, "\n"):
+                inside = pc.replace_substring(inside, old, new)
+            cells = pc.replace_with_mask(cells, quoted, inside)
+    return cells
+
+
+def _split(lines: pa.Array, separator: str) -> pa.ListArray:
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return pc.split_pattern(lines, separator)
+
+
+def _text_columns(sample: pa.ListArray) -> np.ndarray:
+    """Columns whose spelling may matter: the first, and those that look like names or dates."""
+    lines = (sample[len(sample) // 2].values, sample[-1].values)
+    plain = r"""^[ "']*(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|)[ "']*$"""
+    return np.unique([0, *chain(*(np.flatnonzero(~matches(line, plain)) for line in lines))])
+
+
+def _convert(
+    separator: str, quotes: str, decimal: str | None, spelled: np.ndarray, text: str, first: bool
+) -> Block:
+    """Convert the plain numerals of some lines, and return the other cells as they are."""
+    lines = _split(pa.array(text.encode().splitlines(), pa.binary()).view(pa.string()), separator)
+    cells, starts = lines.values, lines.offsets.to_numpy()
+    lengths = np.diff(starts)
+
+    digits = cells
+    if pc.starts_with(cells[-1:], " ").true_count or text.rstrip()[-1:] in quotes:
+        digits = pc.ascii_trim(cells, " " + quotes)
+    _, offset_buffer, data = digits.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1)
+    if decimal == ",":
+        data = pa.py_buffer(data.to_pybytes().translate(SWAP_MARKS))
+    filled = offsets[1:] > offsets[:-1]
+    plain = filled.copy()
+    if data.size:
+        initial = np.frombuffer(data, np.uint8).take(offsets[:-1], mode="clip")
+        plain &= (initial >= ord("+")) & (initial <= ord("9"))
+    plain[(starts[:-1, None] + spelled)[spelled < lengths[:, None]]] = False
+    if first:  # names can look like numbers: 1.10, 2E5
+        counts = np.add.reduceat(filled, starts[:-1], dtype=int)
+        plain[: starts[np.argmax(counts > counts.max() / 2) + 1]] = False
+
+    def candidates() -> pa.Array:
+        valid = pa.py_buffer(np.packbits(plain, bitorder="little"))
+        return pa.Array.from_buffers(pa.string(), len(cells), [valid, offset_buffer, data])
+
+    try:
+        numbers = candidates().cast(pa.float64())
+    except pa.ArrowInvalid:
+        plain &= flags(pc.match_substring_regex(candidates(), NUMERAL).fill_null(False))
+        numbers = candidates().cast(pa.float64())
+    others = np.flatnonzero(filled & ~plain)
+    rows = np.searchsorted(starts, others, side="right") - 1
+    values = numbers.to_numpy(zero_copy_only=False)
+    return Block(lengths, values, rows, others - starts[rows], cells.take(others))
+
+
+def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
+    """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
+    width = np.argmax(np.bincount(lengths, weights=lengths))
+    top = np.argmax(lengths >= width)
+    blank = (grid.codes[lengths != width] == 0) & np.isnan(grid.numbers[lengths != width])
+    for line in np.flatnonzero(lengths != width)[~blank.all(axis=1)]:
+        cells = grid.row(line)
+        if lengths[line] > width and not any(cells[width:]):
+            continue
+        if lengths[line] == width - 1 and not any(grid.column(width - 1)):
+            continue  # the other lines end with a separator
+        if cells[0].startswith(("#", "```")):
+            grid.numbers[line], grid.codes[line] = np.nan, 0
+        elif line == top - 1 and lengths[line] == width - 1 > 1 and _starts_data(grid, top):
+            for matrix in (grid.numbers, grid.codes):  # R gives its row names no heading
+                matrix[line] = np.roll(matrix[line], 1)
+        elif line >= top or lengths[line] > max(3, width / 2):
+            raise ValueError(
+                f"Line {line + first_line} has {lengths[line]:,} cells where the others have "
+                f"{width:,}. The file may be cut short or damaged, or the table holds a note or "
+                "an unquoted separator."
+            )
+    return grid
+
+
+def _starts_data(grid: Grid, line: int) -> bool:
+    """Whether a line holds about as many numbers as the next one, unlike a header."""
+    counts = (~np.isnan(grid.numbers[line : line + 2])).sum(axis=1)
+    return counts[0] >= counts[-1] / 2

@@ -1,0 +1,72 @@
+"""Open a file of any supported format. The content decides which, not the extension."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from bs4.dammit import UnicodeDammit
+
+from widesvm.io.formats import binary, text
+from widesvm.io.limits import require_memory
+from widesvm.io.sheet import Sheet
+
+_COPIES_OF_TEXT = 4  # the bytes, and a string that widens when it meets a non-Latin letter
+
+
+def read_sheet(
+    path: Path,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    known: Iterable[str] = (),
+) -> Sheet:
+    with path.open("rb") as stream:
+        magic = stream.peek(8)[:8]
+        if magic.startswith(b"PAR1"):
+            return binary.read_parquet(path, decimal)
+        if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return binary.read_workbook(path, sheet, decimal, known)
+        if magic.startswith(b"MATLAB ") or path.suffix.lower() == ".mat":
+            return binary.read_matlab(path, sheet)
+        require_memory(_COPIES_OF_TEXT * path.stat().st_size, "Reading the file")
+        content, used = _decode(
+            _gunzip(stream) if magic[:2] == b"\x1f\x8b" else stream.read(), encoding
+        )
+    if not content or content.isspace():
+        raise ValueError("The file is empty.")
+    if re.search(r"[\x01-\x08]|\0[^\0]\0[^\0]\0", content[:4096]) or "\0\0\0\0" in content[-4096:]:
+        raise ValueError(
+            "The file is damaged, or is none of the formats that can be read: delimited text, "
+            "Excel, Parquet, ARFF, MATLAB, GCT, GEO, Orange or LIBSVM. If it is text, name its "
+            "encoding, as in --encoding utf-16-le."
+        )
+    result = text.read_text(
+        content if "\n" in content else content.replace("\r", "\n"), decimal, known
+    )
+    if not used.startswith("utf") and not encoding:
+        result.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
+    return result
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    decoded = UnicodeDammit(
+        data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
+    )
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def _gunzip(stream: BinaryIO) -> bytes:
+    """Unpack in steps, as a gzip file does not reliably state its size."""
+    parts: list[bytes] = []
+    try:
+        with gzip.open(stream) as unpacked:
+            while part := unpacked.read(2**26):
+                parts.append(part)
+                require_memory((_COPIES_OF_TEXT - 1) * sum(map(len, parts)), "Unpacking the file")
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise ValueError(f"The gzip file is cut short or damaged ({error}).") from error
+    return b"".join(parts)

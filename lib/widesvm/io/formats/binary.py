@@ -1,0 +1,163 @@
+"""Parquet, spreadsheets and MATLAB files."""
+
+import pickle
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from widesvm.io.grid import Grid, decimal_mark, matches, tidy
+from widesvm.io.limits import require_cells, require_memory
+from widesvm.io.sheet import LABEL, Sheet, from_grid, from_matrix, listed, numbered
+
+_LOAD_MATLAB = "from scipy.io import loadmat; result = loadmat(path, simplify_cells=True)"
+_LOAD_WORKBOOK = """
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+book = CalamineWorkbook.from_filelike(open(path, "rb"))
+shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()] or shown
+result = {name: book.get_sheet_by_name(name).to_python() for name in names}
+"""
+
+
+def read_parquet(path: Path, decimal: str | None) -> Sheet:
+    from pyarrow import parquet
+
+    try:
+        with parquet.ParquetFile(path, page_checksum_verification=True) as file:
+            rows = file.metadata.num_rows
+            require_cells(rows, file.metadata.num_columns)
+            table = file.read()
+        if table.num_rows != rows:
+            raise pa.ArrowInvalid("rows are missing")
+        names = tidy(pa.array(table.column_names, pa.string())).to_numpy(zero_copy_only=False)
+        numbers = np.empty((rows, len(names)), order="F")
+        strings = {}
+        for j, column in enumerate(table.columns):
+            if pa.types.is_floating(column.type) or (j and pa.types.is_integer(column.type)):
+                numbers[:, j] = column.to_numpy()
+            else:
+                strings[j] = column.cast(pa.string()).combine_chunks()
+                strings[j].validate(full=True)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        reason = " ".join(str(error).split())
+        raise ValueError(f"The Parquet file cannot be read ({reason}).") from error
+    where = np.tile(np.arange(rows), len(strings)), np.repeat(np.array([*strings], int), rows)
+    cells = pa.concat_arrays([*strings.values()]) if strings else None
+    return Sheet(names, Grid.build(numbers, where, cells, decimal))
+
+
+def read_workbook(
+    path: Path, sheet: str | None, decimal: str | None, known: Iterable[str]
+) -> Sheet:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require_memory(
+                3 * sum(part.file_size for part in archive.infolist()), "Reading the file"
+            )
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+        pass  # an old .xls, or damage that the reader reports
+    sheets = _load_apart(_LOAD_WORKBOOK, path, "workbook", sheet or "")
+    sizes = {
+        name: sum(isinstance(c, float | int) for row in rows[:50] for c in row)
+        for name, rows in sheets.items()
+    }
+    name = _choose(sizes, sheet, "sheet")
+    table = np.array(sheets.pop(name), object, ndmin=2)
+    kinds = np.frompyfunc(type, 1, 1)(table)
+    numeric = np.equal(kinds, np.array(float, object)) | np.equal(kinds, np.array(int, object))
+    cells = pa.array(map(str, table[~numeric]), pa.string())
+    numbers = np.where(numeric, table, np.nan).astype(float)
+    grid = Grid.build(numbers, np.nonzero(~numeric), cells, decimal or decimal_mark(cells))
+    result = from_grid(grid, known)
+    if sheets:
+        result.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
+    return result
+
+
+def read_matlab(path: Path, variable: str | None) -> Sheet:
+    """A matrix, with the vectors that match its sides as labels and names."""
+    with path.open("rb") as stream:
+        if stream.read(10) == b"MATLAB 7.3":
+            raise ValueError("MATLAB 7.3 files cannot be read. Save it with save(..., '-v7').")
+    require_memory(3 * path.stat().st_size, "Reading the file")
+    arrays = dict(_variables(_load_apart(_LOAD_MATLAB, path, "MATLAB file")))
+    sizes = {name: array.size for name, array in arrays.items() if array.dtype.kind in "biuf"}
+    name = _choose(sizes, variable, "variable")
+    matrix = np.atleast_2d(arrays.pop(name))
+    require_cells(*matrix.shape)
+    vectors = {key: _strings(array) for key, array in arrays.items() if array.ndim == 1}
+    vectors = {key: vector for key, vector in vectors.items() if len(vector) in matrix.shape}
+    grid = Grid.build(matrix.astype(float, copy=False))
+    if not vectors and name != "X":
+        return from_matrix(grid)
+
+    labels = [key for key in vectors if matches([key], f"{LABEL}|^gnd$")[0]]
+    labels = labels or [key for key, v in vectors.items() if len(set(v)) <= min(20, len(v) / 2)]
+    if labels and len(vectors[labels[0]]) != len(matrix):
+        grid = grid.T
+    samples, features = grid.shape
+    names = [
+        v for key, v in vectors.items() if arrays[key].dtype.kind in "OU" and key not in labels
+    ]
+    return Sheet(
+        next((vector for vector in names if len(vector) == features), numbered(features)),
+        grid,
+        "rows",
+        target=labels[0] if len(labels) == 1 else None,
+        ids=next((vector for vector in names if len(vector) == samples != features), None),
+        extras={key: vector for key, vector in vectors.items() if len(vector) == samples},
+    )
+
+
+def _variables(struct: dict) -> Iterable[tuple[str, np.ndarray]]:
+    for name, value in struct.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{field}", array) for field, array in _variables(value))
+        elif hasattr(value, "toarray"):
+            require_cells(*value.shape)
+            yield name, value.toarray()
+        elif isinstance(value, np.ndarray) and value.ndim in (1, 2) and value.size:
+            yield name, value
+
+
+def _strings(vector: np.ndarray) -> np.ndarray:
+    if vector.dtype.kind in "biuf":
+        return Grid.build(vector.astype(float)[:, None]).column(0)
+    return tidy(pa.array(map(str, vector), pa.string())).to_numpy(zero_copy_only=False)
+
+
+def _choose(sizes: dict[str, int], wanted: str | None, kind: str) -> str:
+    """The sheet or variable that the user names, or else the one that dwarfs the others."""
+    if not sizes:
+        raise ValueError("The file holds no table.")
+    if wanted:
+        rivals = [name for name in sizes if name.casefold() == wanted.casefold()]
+    else:
+        rivals = [name for name in sizes if sizes[name] >= max(sizes.values()) / 3]
+    if len(rivals) != 1:
+        cause = (
+            f"No {kind} is called {wanted!r}" if wanted else f"Several {kind}s may hold the data"
+        )
+        raise ValueError(f"{cause}. Choose with --sheet from {listed(rivals or sizes)}.")
+    return rivals[0]
+
+
+def _load_apart(code: str, path: Path, kind: str, wanted: str = "") -> dict[str, Any]:
+    """Run a reader in a process of its own, because a damaged file can crash or hang it."""
+    script = f"import pickle, sys\npath, wanted = sys.argv[1:]\n{code}\npickle.dump(result, sys.stdout.buffer, 5)"
+    command = [sys.executable, "-P", "-W", "ignore", "-c", script, str(path), wanted]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=60 + path.stat().st_size / 1e5)
+    except subprocess.TimeoutExpired:
+        raise ValueError(f"The {kind} is damaged: reading it does not end.") from None
+    if done.returncode:
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        reason = last if done.returncode == 1 else "it crashed the reader"
+        raise ValueError(f"The file is damaged, too large or not a {kind} ({reason}).")
+    return pickle.loads(done.stdout)  # written by the script above, not taken from the file

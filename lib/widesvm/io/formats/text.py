@@ -1,0 +1,205 @@
+"""The text formats. Each takes what its header declares and leaves the rest to `read_delimited`."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from widesvm.io.delimited import find_separator, read_delimited
+from widesvm.io.grid import Grid, tidy
+from widesvm.io.limits import require_cells
+from widesvm.io.sheet import Sheet, from_grid, listed, numbered
+
+_ORANGE_TYPE = r"continuous|discrete|string|time|[cdst]"
+_ORANGE_FLAG = r"class|meta|ignore|weight|[cmiw]|\S+=\S*"
+
+
+def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
+    head = text[:4096].lstrip()
+    if head.startswith(("!Series_", "!Sample_", '"!Series_')):
+        return read_geo(text, decimal)
+    if re.match(r'"?#1\.[23]\b', head):
+        return read_gct(text, decimal)
+    if re.match(r"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
+        return read_arff(text)
+    if re.match(r"\d+[ \t]+\d+[ \t]+1\s*\n\s*#", head):
+        return read_cls(text)
+    if re.match(
+        r"(\s*(#.*|[-+.\d]+\s*?)\n)*+\s*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+\s", head
+    ):
+        return read_libsvm(text)
+    if re.match(
+        rf"[^\n]*+\n(?=[^\n]*?\b(continuous|discrete|c|d)[\t\r\n])[^\n]*+\n(?=[^\n]*\w)([ \t]*+({_ORANGE_FLAG})\b)*+[ \t\r]*\n",
+        text,
+    ):
+        return read_orange(text, decimal)
+    if declared := re.match(r'"?sep=(.)"?\r?\n', head):  # a hint to Excel
+        body = text.lstrip()[declared.end() :]
+        return from_grid(read_delimited(body, decimal, separator=declared[1], first_line=2), known)
+    return from_grid(read_delimited(text, decimal), known)
+
+
+def read_arff(text: str) -> Sheet:
+    """Weka. SciPy's reader refuses the repeated attribute names that gene tables have."""
+    marker = re.search(r"(?im)^[ \t]*@data\b.*\n", text)
+    if marker is None:
+        raise ValueError("The ARFF file has no @data section. It may be cut short.")
+    header, body = text[: marker.end()], text[marker.end() :]
+    attributes = re.findall(
+        r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s{]+)[ \t]*(.*)""",
+        header,
+    )
+    if "%" in body:
+        body = re.sub(r"(?m)^[ \t]*%.*", "", body)
+    if body.lstrip()[:1] in "{":
+        raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
+    body = body.replace("\\'", "''") if "\\" in body else body
+    grid = _body(read_delimited(body, ".", quotes="'\"", first_line=header.count("\n") + 1))
+    names = _names(
+        re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
+    )
+    _require_width(grid, len(names))
+    nominal = [j for j, (_, kind) in enumerate(attributes) if kind.startswith("{")]
+    for j in nominal:
+        for value in set(grid.column(j)) - {"?"}:
+            if not re.search(
+                rf"""[{{,\s'"]{re.escape(value)}[}},\s'"]""", attributes[j][1].replace("\\", "")
+            ):
+                raise ValueError(f"{value!r} is not among the declared values of {names[j]!r}.")
+    target = names[-1] if len(names) - 1 in nominal and "class" not in names else None
+    return Sheet(names, grid, "rows", target)
+
+
+def read_orange(text: str, decimal: str | None) -> Sheet:
+    """Orange's three header lines: names, types and roles."""
+    *header, body = text.split("\n", 3)
+    names, _, roles = (_cells(line, "\t") for line in header)
+    grid = _body(read_delimited(body, decimal, separator="\t", first_line=4))
+    names = names[: np.flatnonzero(names != "")[-1] + 1]
+    _require_width(grid, len(names))
+    marked = {name: set(role.split()) for name, role in zip(names, roles, strict=False) if role}
+    targets = [name for name, role in marked.items() if role & {"class", "c"}]
+    unused = [name for name, role in marked.items() if any("=" not in flag for flag in role)]
+    target = targets[0] if len(targets) == 1 else None
+    return Sheet(names, grid.take(columns=slice(len(names))), "rows", target, not_features=unused)
+
+
+def read_gct(text: str, decimal: str | None) -> Sheet:
+    """GenePattern, versions 1.2 and 1.3. The second line counts what follows."""
+    _, sizes, body = [*text.lstrip().split("\n", 2), "", ""][:3]
+    counts = [int(count) for count in re.findall(r"\d+", sizes)]
+    if len(counts) not in (2, 4):
+        raise ValueError("The second line of a GCT file must count its genes and samples.")
+    genes, samples, gene_notes, sample_notes = [*counts, 1, 0][:4]
+    grid = _body(read_delimited(body, decimal, first_line=3))
+    _require_width(grid, 1 + gene_notes + samples)
+    if grid.shape[0] != 1 + sample_notes + genes:
+        raise ValueError(
+            f"The file declares {genes:,} genes and holds {grid.shape[0] - 1 - sample_notes:,}. "
+            "It may be cut short."
+        )
+    names = grid.column(0)[1:]
+    cells = grid.take(columns=slice(1 + gene_notes, 1 + gene_notes + samples)).T
+    unused = list(names[:sample_notes])
+    return Sheet(
+        names, cells.take(columns=slice(1, None)), "rows", ids=cells.column(0), not_features=unused
+    )
+
+
+def read_cls(text: str) -> Sheet:
+    """GenePattern's labels: counts, class names, then a number or a name for each sample."""
+    counts, _, rest = text.partition("#")
+    names, _, rest = rest.partition("\n")
+    classes, labels = names.split(), rest.split()
+    samples, declared = map(int, counts.split()[:2])
+    used = list(dict.fromkeys(labels))
+    if len(labels) != samples or len(classes) != declared or len(used) > declared:
+        raise ValueError(
+            f"The file declares {samples} samples in {declared} classes, and holds {len(labels)} "
+            f"labels of {len(used)} kinds and {len(classes)} class names."
+        )
+    numberings = [[str(code + start) for code in range(declared)] for start in (0, 1)]
+    codes = next((codes for codes in (classes, *numberings) if set(used) <= set(codes)), None)
+    if codes is None:
+        raise ValueError(f"The labels {listed(used)} are neither class names nor class numbers.")
+    meaning = dict(zip(codes, classes, strict=True))
+    extras = {"class": _names(meaning[label] for label in labels)}
+    return Sheet(numbered(0), Grid.build(np.empty((samples, 0))), "rows", "class", extras=extras)
+
+
+def read_geo(text: str, decimal: str | None) -> Sheet:
+    """A GEO series matrix. The samples' characteristics may serve as labels or groups."""
+    begin, end = text.find("!series_matrix_table_begin"), text.rfind("!series_matrix_table_end")
+    if not 0 <= begin < end:
+        raise ValueError("The series matrix has no complete table. It may be cut short.")
+    header, body = text[:begin], text[text.find("\n", begin) + 1 : text.rfind("\n", 0, end)]
+    separator = find_separator(body)
+    grid = _body(
+        read_delimited(body, decimal, separator=separator, first_line=header.count("\n") + 2)
+    )
+    if grid.shape[0] < 2:
+        raise ValueError(
+            "The series matrix holds no values. GEO keeps those of sequencing studies in the "
+            "series' supplementary files."
+        )
+    ids = grid.row(0)[1:]
+    extras: dict[str, np.ndarray] = {}
+    for line in re.findall(r'(?m)^"?!Sample_(?:characteristics|source_name|title).*', header):
+        field, *values = _cells(line, separator)
+        if len(values) != len(ids):
+            raise ValueError(f"{field} has {len(values)} values for {len(ids)} samples.")
+        for sample, value in enumerate(values):
+            # Samples need not list their characteristics in the same order.
+            name, colon, rest = value.partition(":")
+            if not (colon and "characteristics" in field):
+                name, rest = field.removeprefix("!Sample_"), value
+            if value:
+                extras.setdefault(name.strip(), np.full(len(ids), "", object))[sample] = (
+                    rest.strip()
+                )
+    cells = grid.take(slice(1, None), slice(1, None)).T
+    return Sheet(grid.column(0)[1:], cells, "rows", ids=ids, extras=extras)
+
+
+def read_libsvm(text: str) -> Sheet:
+    from sklearn.datasets import load_svmlight_file
+
+    try:
+        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"The LIBSVM file is damaged ({error}).") from error
+    if not text.endswith("\n") and X.indices[-1] < X.shape[1] - 1:
+        raise ValueError(
+            "The last line may be cut short. If it is whole, end it with a line break."
+        )
+    require_cells(*X.shape)
+    first = min(X.indices.min(), 1)  # features keep the numbers that the file gives them
+    grid = Grid.build(X.toarray()[:, first:])
+    extras = {"class": Grid.build(y[:, None]).column(0)}
+    return Sheet(numbered(grid.shape[1], first), grid, "rows", "class", extras=extras, sparse=True)
+
+
+def _cells(line: str, separator: str) -> np.ndarray:
+    try:
+        return _names(next(csv.reader([line.rstrip("\r")], delimiter=separator)))
+    except csv.Error as error:
+        raise ValueError(f"A header line is damaged ({error}).") from error
+
+
+def _names(names: Iterable[str]) -> np.ndarray:
+    return tidy(pa.array(names, pa.string())).to_numpy(zero_copy_only=False)
+
+
+def _body(grid: Grid) -> Grid:
+    return grid.take((grid.codes != 0).any(axis=1) | ~np.isnan(grid.numbers).all(axis=1))
+
+
+def _require_width(grid: Grid, width: int) -> None:
+    spare = grid.take(columns=slice(width, None))
+    if grid.shape[1] < width or spare.n_numbers.any() or spare.n_text.any():
+        raise ValueError(
+            f"The header declares {width:,} columns, and the data has {grid.shape[1]:,}."
+        )

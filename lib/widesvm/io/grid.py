@@ -1,0 +1,174 @@
+"""A rectangle of cells, which is what every format is read into before its layout is known."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "filtered"}
+    | {"?", ".", "-", "--", "---", "–", "—"}
+    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+)
+NUMERAL = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+Selection = np.ndarray | slice
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells as two matrices, so that a million columns cost no more than a million rows.
+
+    `numbers` is NaN where a cell is no number. `words[abs(code)]` is a cell's spelling. A code is
+    positive for text, negative for a number or a missing value whose spelling was kept (`007`
+    and `NA` may yet turn out to be names), and otherwise 0.
+    """
+
+    numbers: np.ndarray
+    codes: np.ndarray
+    words: pa.Array
+
+    @classmethod
+    def build(
+        cls,
+        numbers: np.ndarray,
+        where: tuple[np.ndarray, np.ndarray] | None = None,
+        cells: pa.Array | None = None,
+        decimal: str | None = None,
+    ) -> "Grid":
+        """Take over `numbers`, and put `cells`, a flat array of strings, at `where`."""
+        codes = np.zeros(numbers.shape, np.int32, "F" if numbers.flags.f_contiguous else "C")
+        if cells is None or not len(cells):
+            return cls(numbers, codes, pa.array([""]))
+        encoded = cells.fill_null("").dictionary_encode()
+        words, index = tidy(encoded.dictionary), encoded.indices.to_numpy()
+        values = _parse(words, decimal)
+        missing = flags(pc.is_in(pc.ascii_lower(words), pa.array(MISSING)))
+        signs = np.where(missing | ~np.isnan(values), -1, 1) * flags(pc.not_equal(words, ""))
+        numbers[where] = values[index]
+        codes[where] = (signs * np.arange(1, len(words) + 1))[index]
+        return cls(numbers, codes, pa.concat_arrays([pa.array([""]), words]))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numbers.shape
+
+    @property
+    def T(self) -> "Grid":
+        return Grid(self.numbers.T, self.codes.T, self.words)
+
+    def take(self, rows: Selection = slice(None), columns: Selection = slice(None)) -> "Grid":
+        """Part of the grid, chosen by slices or masks. Adjacent cells are not copied."""
+        return Grid(cut(self.numbers, rows, columns), cut(self.codes, rows, columns), self.words)
+
+    def column(self, position: int) -> np.ndarray:
+        """One column as strings."""
+        codes, numbers = self.codes[:, position], self.numbers[:, position]
+        text = self.words.take(np.abs(codes)).to_numpy(zero_copy_only=False)
+        plain = (codes == 0) & ~np.isnan(numbers)
+        text[plain] = [repr(number).removesuffix(".0") for number in numbers[plain].tolist()]
+        return text
+
+    def row(self, position: int) -> np.ndarray:
+        return self.T.column(position)
+
+    @cached_property
+    def n_numbers(self) -> np.ndarray:
+        """How many numbers each column holds."""
+        return len(self.numbers) - _count(np.isnan(self.numbers))
+
+    @cached_property
+    def n_text(self) -> np.ndarray:
+        """How many cells of each column are neither a number nor missing."""
+        return _count(self.codes > 0)
+
+
+def cut(matrix: np.ndarray, rows: Selection, columns: Selection) -> np.ndarray:
+    return matrix[_span(rows)][:, _span(columns)]
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def matches(cells: pa.Array | Iterable[str], pattern: str) -> np.ndarray:
+    if not isinstance(cells, pa.Array):
+        cells = pa.array(cells, pa.string())
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+def tidy(words: pa.Array) -> pa.Array:
+    """Words without padding, and with accents stored in one way."""
+    words = pc.utf8_trim(words, _PADDING)
+    foreign = pc.invert(pc.string_is_ascii(words))
+    if composed := [unicodedata.normalize("NFC", w) for w in words.filter(foreign).to_pylist()]:
+        return pc.replace_with_mask(words, foreign, pa.array(composed))
+    return words
+
+
+def fold(word: object) -> str:
+    """What is left of a name or a label when case, spacing and a closing full stop are ignored."""
+    text = " ".join(unicodedata.normalize("NFKC", str(word)).casefold().split())
+    return re.sub(r"^'(?=[=+@-])|(?<=\w)\.$", "", text)  # write_csv adds that apostrophe
+
+
+def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:
+    """The decimal mark that a sample of cells shows, or None if it shows none.
+
+    `1,234` shows nothing, since its comma may group thousands. With `suspect_points`, the same
+    goes for `1.234` among whole numbers.
+    """
+    cells = pc.utf8_trim(cells, _PADDING + '"')
+    grouped = matches(cells, r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$")
+    votes = {}
+    for mark, other in (".,", ",."):
+        fraction = rf"[\d{other}'\pZ]*[{mark}]\d+([eE][+-]?\d+)?"
+        millions = rf"\d{{1,3}}([{other}]\d{{3}}){{2,}}"
+        votes[mark] = (matches(cells, rf"^[+\-−]?({fraction}|{millions})$") & ~grouped).sum()
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    doubtful = grouped & matches(cells, ",")
+    if suspect_points and matches(cells, r"^-?\d{2,3}$").mean() > 0.1:
+        doubtful = grouped
+    if doubtful.any():
+        raise ValueError(
+            f"The mark in numbers such as {cells[doubtful.argmax()]} may be a decimal mark or "
+            "may group thousands. Name the decimal mark with --decimal . or --decimal ,"
+        )
+    return None
+
+
+def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
+    """Each word's value, or NaN. Thousands may be grouped only if the decimal mark is known."""
+    values = np.full(len(words), np.nan)
+    likely = matches(words, r"^[+\-−]?([\d.,]+([eE'\pZ].*)?|(?i:inf|infinity))$")
+    if likely.any():
+        words = pc.replace_substring(words.filter(likely), "−", "-")
+        group = {".": ",", ",": ".", None: "'"}[decimal]
+        separator = rf"[{group}'\pZ]"
+        grouped = matches(words, rf"^[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([^\d{group}]\d*)?$")
+        words = pc.if_else(grouped, pc.replace_substring_regex(words, separator, ""), words)
+        if decimal == ",":
+            words = pc.replace_substring(pc.replace_substring(words, ".", "?"), ",", ".")
+        numerals = pc.if_else(matches(words, NUMERAL), words, None)
+        values[likely] = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values
+
+
+def _count(mask: np.ndarray) -> np.ndarray:
+    return mask.sum(axis=0, dtype=np.int32) if mask.any() else np.zeros(mask.shape[1], np.int32)
+
+
+def _span(selection: Selection) -> Selection:
+    if isinstance(selection, slice):
+        return selection
+    chosen = np.flatnonzero(selection)
+    adjacent = len(chosen) and chosen[-1] - chosen[0] == len(chosen) - 1
+    return slice(chosen[0], chosen[-1] + 1) if adjacent else chosen

@@ -1,0 +1,117 @@
+"""Match the rows of a labels file to the samples of a table."""
+
+import re
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from widesvm.io.grid import fold
+from widesvm.io.layout import is_counter, orient
+from widesvm.io.sheet import Sheet, from_strings, listed
+
+
+class Match(NamedTuple):
+    column: str  # of the labels file
+    samples: list[str]
+    labelled: list[str]
+    shared: int
+
+
+def upright(labels: Sheet) -> Sheet:
+    """A labels file with a row for each sample."""
+    rows, columns = labels.cells.shape
+    if rows <= 3 and columns > rows + 3 and not labels.samples_in:
+        lines = [labels.names, *(labels.cells.row(i) for i in range(rows))]
+        labels = from_strings(np.transpose(lines))
+    return orient(labels, lambda _: 0, samples_in="rows")
+
+
+def agreement(table: Sheet, labels: Sheet) -> float:
+    """How well a table's rows fit a labels file. Shared ids count for more than equal lengths."""
+    samples, labelled = table.cells.shape[0], labels.cells.shape[0]
+    if samples > 20 * labelled:
+        return 0
+    match = _best_match(table, labels)
+    return (match.shared / samples if match else 0) + 0.4 * (samples == labelled)
+
+
+def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that puts a column of the labels file in the table's order."""
+    samples, labelled = table.cells.shape[0], labels.cells.shape[0]
+    match = _best_match(table, labels)
+    if match is None:
+        _check_positions(table, labels)
+        notes.append("Labels are matched by position: the files share no id, and the counts agree.")
+        return lambda values: values
+    rows = {key: row for row, key in enumerate(match.labelled) if key}
+    if match.shared < min(samples, labelled):
+        counters = is_counter(np.array(match.samples)) and is_counter(np.array(match.labelled))
+        if counters or match.shared < min(samples, labelled) / 2:
+            absent = [key for key in match.samples if key not in rows]
+            raise ValueError(
+                f"The sample ids of the two files agree only in part: the labels file lacks "
+                f"{listed(absent)}. Correct the ids, or choose their column with --id-column."
+            )
+    notes.append(f"Labels are matched by sample id, on {match.column!r}.")
+
+    def arrange(values: np.ndarray) -> np.ndarray:
+        for key, value in zip(match.labelled, values, strict=True):
+            if key and fold(value) != fold(values[rows[key]]):
+                raise ValueError(
+                    f"The labels file lists sample {key!r} twice, with different values."
+                )
+        return np.array([values[rows[key]] if key in rows else "" for key in match.samples], object)
+
+    return arrange
+
+
+def _best_match(table: Sheet, labels: Sheet) -> Match | None:
+    """The pair of id columns that share the most. Row numbers are the last resort."""
+    best, best_rank = None, (False, 0)
+    for samples, (name, labelled) in product(_ids(table).values(), _ids(labels).items()):
+        for spell in (str, _loose):
+            ours, theirs = list(map(spell, samples)), list(map(spell, labelled))
+            if len(set(ours)) < len(set(samples)) or len(set(theirs)) < len(set(labelled)):
+                continue
+            known = set(theirs) - {""}
+            shared = sum(key in known for key in ours)
+            real = not (is_counter(samples) and is_counter(labelled))
+            if shared and (rank := (real and shared > len(ours) / 2, shared)) > best_rank:
+                best, best_rank = Match(name, ours, theirs, shared), rank
+    return best
+
+
+def _ids(sheet: Sheet) -> dict[str, np.ndarray]:
+    columns = {
+        name: values
+        for name, values in sheet.extras.items()
+        if values is sheet.ids or (name != sheet.target and len(set(values)) > 0.7 * len(values))
+    }
+    return columns if sheet.ids is None else columns | {"": sheet.ids}
+
+
+def _loose(sample: str) -> str:
+    """An id without what R and spreadsheets change: X007, 007 and 7; TCGA.A1 and TCGA-A1."""
+    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", "-", fold(sample)))
+
+
+def _check_positions(table: Sheet, labels: Sheet) -> None:
+    samples, labelled = table.cells.shape[0], labels.cells.shape[0]
+    if samples != labelled:
+        raise ValueError(
+            f"The table ({samples:,} rows, {table.cells.shape[1]:,} columns) and the labels file "
+            f"({labelled:,} labels) share no sample id, and their counts differ."
+        )
+    if table.ids is None or labels.ids is None:
+        return
+    ours, theirs = (
+        [re.findall(r"[1-9]\d*", sample)[:1] for sample in ids] for ids in (table.ids, labels.ids)
+    )
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        raise ValueError(
+            f"The files spell their sample ids differently ({listed(table.ids, 2)} against "
+            f"{listed(labels.ids, 2)}), and the numbers in them are in another order. Make the "
+            "ids agree."
+        )

@@ -1,0 +1,160 @@
+"""Find the class labels, and tidy their spelling."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from widesvm.io.grid import MISSING, fold, matches
+from widesvm.io.sheet import LABEL, LIKELY_LABEL, Sheet, listed
+
+_MAX_CLASSES = 50
+_COVARIATE = r"(?i)^(sex|gender|batch|plate|site|cent(er|re))$"
+_MAY_BE_A_CLASS = {"na", "none", "null", "-"}
+
+
+def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]]:
+    """The columns most like a label, and how sure that is, from 0 (a guess) to 3."""
+    if sheet.target and sheet.target not in skip:
+        return 3, [sheet.target]
+    cells = sheet.cells
+    skipped = set(map(fold, skip))
+    looked_at = sheet.named(f"{LABEL}|{LIKELY_LABEL}")
+    looked_at[:3] = looked_at[-3:] = True
+    looked_at[np.flatnonzero(cells.n_text > cells.n_numbers)[:100]] = True
+    columns = {sheet.names[j]: j for j in np.flatnonzero(looked_at)}
+    found: dict[bytes, tuple[int, str]] = {}
+    for name in [*sheet.extras, *columns]:
+        if fold(name) in skipped or matches([name], _COVARIATE)[0]:
+            continue
+        j = columns.get(name)
+        if j is not None and len(np.unique(cells.numbers[:500, j])) > _MAX_CLASSES + 1:
+            continue
+        values = sheet.extras[name] if j is None else cells.column(j)
+        if len(set(values)) > 4 * _MAX_CLASSES:
+            continue
+        levels = pd.Series(merge_spellings(values))
+        sizes = levels[levels != ""].value_counts()
+        text = not matches(sizes.index, r"^[-+]?[\d.]+$").all()
+        rank = (
+            3 if matches([name], LABEL)[0] else 2 if matches([name], LIKELY_LABEL)[0] else int(text)
+        )
+        if rank < 3 and not (
+            _is_few(sizes) and len(sizes) > 1 and sizes.iloc[1] >= min(3, len(values) // 2)
+        ):
+            continue
+        partition = levels.factorize()[0].tobytes()  # two codings of one label are no rivals
+        if rank > found.get(partition, (-1, ""))[0]:
+            found[partition] = rank, name
+    best = max((rank for rank, _ in found.values()), default=0)
+    return best, [name for rank, name in found.values() if rank == best or best == 1]
+
+
+def choose(sheet: Sheet, target: str | None, skip: Collection[str] = ()) -> tuple[str, np.ndarray]:
+    """The name and the strings of the label."""
+    names = [target] if target else candidates(sheet, skip)[1]
+    if len(names) > 1:
+        raise ValueError(f"The label may be any of {listed(names)}. Choose one with --target.")
+    if not names:
+        raise ValueError(
+            "Found no class labels. Name their column or row with --target (first or last, if the "
+            "table has no header), or their file with --labels."
+        )
+    return names[0], require(sheet, names[0], "--target")
+
+
+def require(sheet: Sheet, name: str, option: str) -> np.ndarray:
+    values = sheet.values(name)
+    if values is None:
+        known = dict.fromkeys([*candidates(sheet)[1], *sheet.extras, *sheet.names])
+        raise ValueError(f"{option}: no column or row is called {name!r}. Found {listed(known)}.")
+    return values
+
+
+def merge_spellings(values: np.ndarray) -> np.ndarray:
+    """Give values that differ only in case or spacing their commonest spelling."""
+    counts = Counter(values)
+    if len({_key(value) for value in counts} - {""}) < 2 and len(counts) > 2:
+        return values  # case is all that tells them apart, as in AA, Aa and aa
+    best: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (-counts[value], value)):
+        best.setdefault(_key(value), value)
+    spelling = {value: best[_key(value)] for value in counts}
+    return np.array([spelling[value] for value in values], object)
+
+
+def tidy_labels(
+    name: str, values: np.ndarray, classes: Sequence[Any] | None, notes: list[str]
+) -> tuple[np.ndarray, pd.Series]:
+    """A mask of the samples to keep, and their labels."""
+    labels = merge_spellings(values)
+    if changed := {f"{old} → {new}" for old, new in zip(values, labels, strict=True) if old != new}:
+        notes.append(f"Took these spellings for one class: {listed(sorted(changed))}.")
+    sizes = Counter(labels)
+    if classes is None:
+        wanted = _present(sizes, notes)
+        if len(labels) > 9 and sizes[last := labels[-1]] == 1 and last in wanted:
+            if any(label != last and label.startswith(last) for label in wanted):
+                raise ValueError(
+                    f"The last label is {last!r}, so the file may be cut short. If it is whole, "
+                    "name the classes with --classes."
+                )
+    else:
+        wanted = _requested(sizes, classes)
+    keep = np.array([label in wanted for label in labels])
+    y = pd.Series(labels[keep], name=name, dtype=str)
+    if len(wanted) < 2:
+        raise ValueError(
+            f"Two classes or more are needed, and {name!r} gives {listed(wanted) or 'none'}."
+        )
+    if classes is None and not _is_few(y.value_counts()):
+        raise ValueError(
+            f"{name!r} has {len(wanted):,} different values in {len(y):,} samples, like a "
+            "measurement or an id. Name a column of classes with --target."
+        )
+    if all(re.fullmatch(r"-?\d{1,15}", _key(label)) for label in wanted):
+        y = y.map({label: int(_key(label)) for label in wanted})
+    return keep, y
+
+
+def _key(value: str) -> str:
+    whole = re.fullmatch(r"([+-]?\d{1,15})(\.0*)?", value)
+    return str(int(whole[1])) if whole else fold(value)
+
+
+def _is_few(sizes: pd.Series) -> bool:
+    return len(sizes) <= max(2, min(_MAX_CLASSES, sizes.sum() / 2))
+
+
+def _present(sizes: Counter, notes: list[str]) -> set[str]:
+    """The labels that are classes, and not ways to write that the class is unknown."""
+    real = {label for label in sizes if label.lower() not in MISSING}
+    if not real or (len(real) > 1 and all(re.fullmatch(r"-?\d+", _key(label)) for label in real)):
+        return real
+    classes = set(real)
+    for label in (label for label in sizes if label.lower() in _MAY_BE_A_CLASS):
+        if len(real) == 1 or sizes[label] >= max(2, 0.75 * min(sizes[other] for other in real)):
+            classes.add(label)
+            notes.append(f"Took {label!r} for a class. If it means unknown, pass --classes.")
+        elif sizes[label] > max(2, sizes.total() / 10):
+            raise ValueError(
+                f"{sizes[label]} samples are labelled {label!r}, which may be a class or may mean "
+                "unknown. Name the classes to keep with --classes."
+            )
+    return classes
+
+
+def _requested(sizes: Counter, classes: Sequence[Any]) -> set[str]:
+    spelling = {_key(label): label for label in sizes if label}
+    wanted = set()
+    for name in [classes] if isinstance(classes, str) else map(str, classes):
+        for part in [name] if _key(name) in spelling else name.split(","):
+            if _key(part) not in spelling:
+                raise ValueError(
+                    f"--classes: no class is called {part!r}. Found {listed(filter(None, sizes))}."
+                )
+            wanted.add(part if part in sizes else spelling[_key(part)])
+    return wanted

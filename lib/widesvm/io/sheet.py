@@ -1,0 +1,175 @@
+"""A table with named columns, and the step from a bare grid to it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from widesvm.io.grid import Grid, fold, matches
+
+_SUBJECT = "sample|patient|subject|case|donor|participant|specimen|individual|record|row|obs"
+_NUMBER = "id|ids|no|nr|num|number|name|names|code|index|barcode"
+SAMPLE_ID = (
+    rf"(?i)^(({_SUBJECT}|study|animal|mouse|array)s?[\W_]*({_NUMBER})?\W*|(.*[\W_])?id|id[\W_][a-z]+"
+    r"|index|idx|name|barcode|mrn|code|nr\.?|no\.|s\.? ?no\.?|#|unnamed: \d+|\.\.\.\d+"
+    r"|__index_level_\d+__|(?-i:No|X|.*[a-z]I[dD]))$"
+)
+GENE_ID = (
+    r"(?i)^((gene|probe|probeset|transcript|protein|feature|mirna|metabolite|entrez|ensembl|hugo)s?"
+    r"([\W_]\D*|id|name|symbol)?|symbol|id_ref)$"
+)
+LABEL = r"(?i)^(class|classes|labels?|target|y|class[\W_]?label)$"
+LIKELY_LABEL = (
+    r"(?i)^(outcome|diagnosis|response|phenotype|condition|group|status|category|(sub)?type"
+    r"|disease([\W_]?(state|status))?)$"
+)
+TOTAL = r"(?i)^((grand )?totals?|sum|mean|average):?$"
+
+
+@dataclass
+class Sheet:
+    """What a file holds. The optional fields are for what its format declares."""
+
+    names: np.ndarray
+    cells: Grid
+    samples_in: str | None = None
+    target: str | None = None
+    ids: np.ndarray | None = None  # of the rows, where no column holds them
+    extras: dict[str, np.ndarray] = field(default_factory=dict)  # about samples; never features
+    not_features: list[str] = field(default_factory=list)
+    sparse: bool = False  # a feature that is not mentioned is zero
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def _names(self) -> pa.Array:
+        return pa.array(self.names, pa.string())
+
+    def named(self, pattern: str) -> np.ndarray:
+        """A mask of the columns whose names match."""
+        return matches(self._names, pattern)
+
+    def find(self, name: str) -> list[int]:
+        """The columns with this name or, failing that, with this name typed in another way."""
+        exact = np.flatnonzero(self.names == name).tolist()
+        words = (re.escape(word) for word in re.split(r"[\s_]+", name.strip()))
+        return exact or np.flatnonzero(self.named("(?i)^" + r"[\s_]+".join(words) + "$")).tolist()
+
+    def values(self, name: str) -> np.ndarray | None:
+        """The strings in the extra or the column of this name, if there is one."""
+        for extra, values in self.extras.items():
+            if fold(extra) == fold(name):
+                return values
+        columns = [self.cells.column(j) for j in self.find(name)]
+        if any((other != columns[0]).any() for other in columns[1:]):
+            raise ValueError(f"{len(columns)} columns or rows are called {name!r}. Rename one.")
+        return columns[0] if columns else None
+
+
+def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
+    """Find the header below any titles, and drop empty rows and columns and a closing total.
+
+    `known` are names that the user gave, which mark a row as the header.
+    """
+    filled = ~np.isnan(grid.numbers) | (grid.codes != 0)
+    rows = filled.any(axis=1)
+    if not rows.any():
+        raise ValueError("The file holds no table.")
+    top = _first_full_row(filled, np.flatnonzero(rows))
+    titles = [grid.row(i)[filled[i].argmax()] for i in np.flatnonzero(rows[:top])]
+    notes = [f"Skipped above the table: {listed(titles)}."] if titles else []
+    rows[:top] = False
+    columns = filled[top:].any(axis=0)
+    del filled
+    last = np.flatnonzero(rows)[-1]
+    opening = grid.take(slice(last, last + 1)).column(columns.argmax())
+    if matches(opening, TOTAL)[0]:
+        rows[last] = False
+        notes.append(f"Skipped the last row, {opening[0]!r}.")
+    if not rows.any():
+        raise ValueError("The file holds no table.")
+    grid = grid.take(rows, columns)
+    if _has_header(grid, list(known)):
+        sheet = Sheet(grid.row(0), grid.take(slice(1, None)))
+    else:
+        sheet = from_matrix(grid)
+    sheet.notes[:0] = notes
+    return sheet
+
+
+def from_matrix(grid: Grid) -> Sheet:
+    """A table without a header. Its columns are named once the label is known."""
+    return Sheet(np.full(grid.shape[1], "", object), grid)
+
+
+def from_strings(rows: Sequence[np.ndarray] | np.ndarray) -> Sheet:
+    table = np.array(rows, object)
+    where = np.nonzero(np.ones(table.shape))
+    return from_grid(Grid.build(np.empty(table.shape), where, pa.array(table.ravel(), pa.string())))
+
+
+def numbered(count: int, start: int = 1) -> np.ndarray:
+    return np.array([f"V{number}" for number in range(start, start + count)], object)
+
+
+def unique(names: Sequence[str] | np.ndarray) -> list[str]:
+    """Names with `_2`, `_3`, … after the repeats, passing over any that are taken."""
+    result = list(names)
+    taken = set(result)
+    if len(taken) < len(result):
+        suffixes: dict[str, int] = {}
+        for position, name in enumerate(result):
+            if name in suffixes:
+                while result[position] in taken:
+                    suffixes[name] += 1
+                    result[position] = f"{name}_{suffixes[name]}"
+                taken.add(result[position])
+            else:
+                suffixes[name] = 1
+    return result
+
+
+def listed(names: Iterable[object], limit: int = 6) -> str:
+    """Names for a one-line message."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:limit])
+    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+def _first_full_row(filled: np.ndarray, rows: np.ndarray) -> int:
+    """A header names the columns that the rows below it use. Only its corner may be empty."""
+    used = np.flatnonzero(filled[rows[len(rows) // 2 :][:50]].any(axis=0))
+    used = used[1:] if len(used) > 1 else used
+    return next((row for row in rows[:1000] if filled[row, used].mean() > 0.6), rows[0])
+
+
+def _has_header(grid: Grid, known: list[str]) -> bool:
+    head, body = grid.row(0), grid.take(slice(1, 200))
+    numerals = grid.numbers[0][~np.isnan(grid.numbers[0])]
+    words = np.flatnonzero(grid.codes[0] > 0)
+    if not len(body.numbers):
+        return len(words) > len(numerals) and len(set(head)) > len(head) / 2
+    if (body.n_numbers > body.n_text)[words].any():
+        return True
+    if any(fold(head[j]) in map(fold, body.column(j)) for j in words[:10]):
+        return False  # a label, seen again below
+    keys = {fold(name) for name in known}
+    heading = matches(head[words], f"{SAMPLE_ID}|{GENE_ID}|{LABEL}|{LIKELY_LABEL}").any()
+    if heading or any(fold(name) in keys for name in head[words]):
+        return True
+    if not len(numerals):
+        return True
+    # Numbers as names: patients, masses, wavelengths.
+    rising = len(numerals) > 5 and (np.diff(numerals) > 0).all()
+    if len(set(numerals)) < len(numerals) or len(numerals) < 2:
+        return False
+    if head[0] == "" or (rising and not (np.diff(body.numbers[0][-len(numerals) :]) > 0).all()):
+        return True
+    if len(words) and (numerals % 1 == 0).all():
+        raise ValueError(
+            f"The first row ({listed(head, 3)}) may hold names or data. If it holds names, "
+            f"pass --id-column {head[words[0]]!r}. If not, add a header."
+        )
+    return False
