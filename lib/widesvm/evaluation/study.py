@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 from tqdm.auto import tqdm
 
 import widesvm
+from widesvm.estimators.base import check_count
 from widesvm.evaluation.fingerprint import data_fingerprint, fingerprint
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.results import Study
@@ -20,12 +21,6 @@ from widesvm.evaluation.splits import Split, outer_splits
 from widesvm.evaluation.store import TrialStore
 from widesvm.evaluation.trial import Trial, run_trial, seeded
 from widesvm.evaluation.workers import run_jobs
-
-
-class Data(NamedTuple):
-    X: Any
-    y: np.ndarray
-    groups: np.ndarray | None
 
 
 def run_study(
@@ -59,12 +54,13 @@ def run_study(
     estimators = _checked_methods(methods)
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError("datasets must be a dict of name: (X, y) or (X, y, groups).")
+    check_count("trials", trials)
     data = {name: _checked_data(name, parts) for name, parts in datasets.items()}
     splits = {
         name: outer_splits(y, trials, groups, folds=folds, seed=seed)
         for name, (_, y, groups) in data.items()
     }
-    settings = _settings(data, estimators, trials=int(trials), folds=int(folds), seed=int(seed))
+    settings = study_settings(data, estimators, trials, folds, seed)
     # Without a store, a key need only tell this run's trials apart.
     code = {
         name: name if store is None else fingerprint((seeded(estimator, 0), run_trial))
@@ -139,23 +135,28 @@ def _checked_methods(methods: Mapping[str, Any] | Iterable[str]) -> dict[str, An
     return estimators
 
 
-def _checked_data(name: str, parts: tuple) -> Data:
+def _checked_data(name: str, parts: tuple) -> tuple[Any, np.ndarray, np.ndarray | None]:
     if not isinstance(name, str) or not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
         raise ValueError(f"Data set {name!r} needs a text name and (X, y) or (X, y, groups).")
-    X, y, groups = (*parts, None)[:3]
+    X, y, groups = parts[0], parts[1], parts[2] if len(parts) == 3 else None
     if not isinstance(X, pd.DataFrame):
         X = X.toarray() if issparse(X) else np.asarray(X)
     elif isinstance(y, pd.Series) and not X.index.equals(y.index) and {*X.index} == {*y.index}:
         raise ValueError(f"In {name!r}, X and y list their samples in different orders.")
     if X.ndim != 2 or np.shape(y) != X.shape[:1]:
         raise ValueError(f"In {name!r}, X has shape {X.shape} and y has shape {np.shape(y)}.")
-    return Data(X, np.asarray(y), None if groups is None else np.asarray(groups))
+    return X, np.asarray(y), None if groups is None else np.asarray(groups)
 
 
-def _settings(data: dict[str, Data], estimators: dict[str, Any], **protocol: int) -> dict[str, Any]:
+def study_settings(
+    data: Mapping[str, tuple], estimators: Mapping[str, Any], trials: int, folds: int, seed: int
+) -> dict[str, Any]:
+    """The record of how a study is run. `data` holds name: (X, y, groups)."""
     libraries = {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
     return {
-        **protocol,
+        "trials": int(trials),
+        "folds": int(folds),
+        "seed": int(seed),
         "versions": {
             "widesvm": widesvm.__version__,
             "python": platform.python_version(),

@@ -112,7 +112,7 @@ def _route_groups(model: Any, groups: np.ndarray) -> dict[str, np.ndarray]:
 
     A tuner with a plain number of folds would ignore them, so it gets grouped folds.
     """
-    options = {}
+    options: dict[str, np.ndarray] = {}
     if isinstance(model, Pipeline):
         for name, step in model.steps:
             options |= {f"{name}__{key}": groups for key in _route_groups(step, groups)}

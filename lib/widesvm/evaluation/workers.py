@@ -1,4 +1,4 @@
-"""Run jobs through joblib, on this machine or on a Dask cluster, so that one failure is only one."""
+"""Run jobs through joblib, here or on a Dask cluster. A job that fails takes no other with it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor

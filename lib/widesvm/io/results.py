@@ -32,11 +32,11 @@ def load_results(folder: str | Path, name: str = "comparison") -> Study:
     settings = json.loads(record.read_bytes())
     if not isinstance(settings, dict) or settings.pop("format", None) != FORMAT:
         raise ValueError(f"{record} is not a study, or it needs a newer widesvm.")
-    trials = pd.read_csv(table, converters={"dataset": str, "method": str})
+    types = {"dataset": str, "method": str} | {m: float for m in METRICS if m != "n_features"}
+    trials = pd.read_csv(table, dtype=types, keep_default_na=False, na_values=[""])
     for column, names in (("dataset", settings["datasets"]), ("method", settings["methods"])):
         guarded = {f"'{text}": text for text in names if f"'{text}" not in names}  # by write_csv
         trials[column] = trials[column].replace(guarded)
-    trials = trials.astype({metric: float for metric in METRICS if metric != "n_features"})
     return Study(trials, pd.read_parquet(curves), pd.read_parquet(genes), settings)
 
 
