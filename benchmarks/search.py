@@ -18,14 +18,24 @@ from widesvm.search import OPTIMIZERS, Space
 SEED = 11
 
 
-def recording(search, visited, every):
-    """MDSH, keeping a copy of one random candidate from every few batches."""
-    steps, scores, picker = OPTIMIZERS["mdsh"](search), None, np.random.default_rng(0)
-    while True:
-        batch = steps.send(scores)
-        scores = yield batch
-        if len(search.history) % every == 1:
-            visited.append(batch[[picker.integers(len(batch))]])
+def fit_and_sample(optimizer, X, y, size):
+    """A default fit, its time, and `size` of the candidates it visited, spread over the run."""
+    visited = []
+
+    def recording(search):
+        steps, scores = OPTIMIZERS[optimizer](search), None
+        picks = np.random.default_rng(0).choice(search.budget, size, replace=False)
+        while True:
+            batch, spent = steps.send(scores), search.evaluations
+            rows = picks[(picks >= spent) & (picks < spent + len(batch))] - spent
+            sample = batch[rows]
+            search.space.repair(sample, np.random.default_rng(0))
+            visited.append(sample)
+            scores = yield batch
+
+    model = MDSHSVC(recording, random_state=SEED)
+    seconds = best_time(lambda: model.fit(X, y), 1)
+    return model, seconds, sum(visited[1:], visited[0])
 
 
 def sklearn_loop(X, y, folds, candidates):
@@ -70,12 +80,9 @@ def beside_peers(X, y, folds, candidates, ours):
 
 
 def whole_fit(name, raw, y):
-    visited = []
-    options = {"visited": visited, "every": 5}
-    model = MDSHSVC(recording, random_state=SEED, optimizer_params=options).fit(raw, y)
+    model, _, sample = fit_and_sample("mdsh", raw, y, 50)
     seconds = best_time(lambda: MDSHSVC(random_state=SEED).fit(raw, y), 2)
     threaded = best_time(lambda: MDSHSVC(random_state=SEED, n_jobs=2).fit(raw, y), 2)
-    sample = sum(visited[1:], visited[0])
     row = beside_peers(scale(raw), y, model.folds_, sample, seconds / model.n_evaluations_)
     extra = {"fit_s": seconds, "two_threads": seconds / threaded}
     return {"data": name, "job": "whole fit", **row, **extra}, model.folds_

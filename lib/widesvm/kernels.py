@@ -42,6 +42,34 @@ def _products_to_rbf(
             row[j] = decay(gamma * distance if distance > 1e-13 * norms else 0.0)
 
 
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def _products_to_sigmoid(products: np.ndarray, gamma: float, coef0: float) -> None:
+    for i in range(len(products)):
+        row = products[i]
+        for j in range(len(row)):
+            x = gamma * row[j] + coef0
+            small = decay(2.0 * abs(x))
+            row[j] = np.copysign((1.0 - small) / (1.0 + small), x)
+
+
+@njit(cache=True, nogil=True)
+def _products_to_poly(products: np.ndarray, gamma: float, coef0: float, degree: int) -> None:
+    """Many times faster than `np.power`, which calls pow for each entry."""
+    base = np.empty(products.shape[1])
+    for i in range(len(products)):
+        row = products[i]
+        for j in range(len(row)):
+            base[j], row[j] = gamma * row[j] + coef0, 1.0
+        for _ in range(degree):
+            for j in range(len(row)):
+                row[j] *= base[j]
+
+
+def _products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    # NumPy computes half of A·Aᵀ and mirrors it, which is the slower way if A is narrow.
+    return A @ (B.copy() if A is B and len(A) > 8 * A.shape[1] else B).T
+
+
 @dataclass(frozen=True)
 class Kernel:
     """linear x·z, poly (γ x·z + coef0)^degree, rbf exp(−γ‖x − z‖²), sigmoid tanh(γ x·z + coef0)."""
@@ -55,33 +83,18 @@ class Kernel:
         """The matrix of kernel values between the rows of A and the rows of B."""
         if self.name == "rbf":
             return self._rbf(A, B)
-        values = A @ B.T
-        if self.name == "linear":
-            return values
-        values *= self.gamma
-        values += self.coef0
+        values = _products(A, B)
         if self.name == "sigmoid":
-            return np.tanh(values, out=values)
-        return _integer_power(values, self.degree)
+            _products_to_sigmoid(values, self.gamma, self.coef0)
+        elif self.name == "poly":
+            _products_to_poly(values, self.gamma, self.coef0, self.degree)
+        return values
 
     def _rbf(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         # Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to noise.
         origin = B[:1] if len(B) else 0.0
         columns = B - origin
         rows = columns if A is B else A - origin
-        values = rows @ columns.T
+        values = _products(rows, columns)
         _products_to_rbf(values, np.vecdot(rows, rows), np.vecdot(columns, columns), self.gamma)
         return values
-
-
-@njit(cache=True, nogil=True)
-def _integer_power(values: np.ndarray, degree: int) -> np.ndarray:
-    """In place, and many times faster than `np.power`, which calls pow for each entry."""
-    for i in range(len(values)):
-        row = values[i]
-        base = row.copy()
-        row[:] = 1.0
-        for _ in range(degree):
-            for j in range(len(row)):
-                row[j] *= base[j]
-    return values

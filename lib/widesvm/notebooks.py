@@ -1,6 +1,7 @@
-"""Run notebooks through papermill: `python -m widesvm.notebooks NOTEBOOK... [-p NAME VALUE]`."""
+"""Run notebooks through papermill: in place, or with other parameters into another folder."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m widesvm.notebooks", description=__doc__)
     parser.add_argument("notebooks", nargs="+", type=Path)
     parser.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
-    parser.add_argument("--out", type=Path, help="folder for the results (default: in place)")
+    parser.add_argument("--out", type=Path, help="folder for the copies and their figures")
     args = parser.parse_args()
+    if args.p and not args.out:
+        parser.error("-p needs --out FOLDER, so that the notebook and its figures stay as they are")
+    if args.out:
+        os.environ.setdefault("WIDESVM_FIGURES", str(args.out.resolve()))
     parameters = {name: yaml.safe_load(value) for name, value in args.p}
     for path in args.notebooks:
         folder = args.out or path.parent

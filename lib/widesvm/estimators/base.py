@@ -39,9 +39,14 @@ def check_count(name: str, value: Any, low: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number ≥ {low}; got {value!r}.")
 
 
+def check_squarable(X: np.ndarray) -> None:
+    if max(X.max(), -X.min()) > 1e150:
+        raise ValueError("X has values too large to square. Rescale it.")
+
+
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each sample's position among them."""
-    if y.dtype.kind not in "iub":
+    if y.dtype.kind not in "iubU":  # whole numbers and text are always labels
         check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
@@ -97,6 +102,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         check_choice("kernel", self.kernel, KERNELS)
         check_count("degree", self.degree, low=0)
         check_number("coef0", self.coef0, low=-np.inf)
+        if self.kernel != "linear":
+            check_squarable(X)
         if isinstance(self.gamma, str):
             check_choice("gamma", self.gamma, ("scale", "auto"))
             scaled = self.gamma == "scale" and self.kernel != "linear"

@@ -104,7 +104,7 @@ class ExactSVC(KernelClassifier):
             return beta, 0.0, 0.0, 0
         with np.errstate(over="ignore", invalid="ignore"):
             K = self.kernel_(X, X)
-        largest = max(K.max(), -K.min())
+        largest = max(K.max(), -K.min()) if self.kernel in ("linear", "poly") else 1.0
         if not largest < _UNBOUNDED:
             raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
         squared_spread = np.abs(K.diagonal() + K[0, 0] - 2 * K[0]).max()

@@ -16,6 +16,7 @@ from widesvm.estimators.base import (
     check_choice,
     check_count,
     check_number,
+    check_squarable,
     encode_classes,
 )
 from widesvm.estimators.exact import ExactSVC
@@ -130,8 +131,7 @@ class MDSHSVC(SelectingClassifier):
 
 def _standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the genes that vary, and their z-scores. Neither depends on units."""
-    if max(X.max(), -X.min()) > 1e150:
-        raise ValueError("X has values too large to square. Rescale it.")
+    check_squarable(X)
     mean, deviation = X.mean(axis=0), X.std(axis=0)
     varying = np.flatnonzero(deviation > _NEAR_ZERO * np.abs(mean))
     if len(varying) == 0:
