@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,24 +90,22 @@ def read_data(args: argparse.Namespace) -> "Table":
     options = {name: getattr(args, name) for name in _STUDY} | layout_options(args)
     if not datasets.is_builtin(args.data):
         return read_study(args.data, verbose=not args.quiet, **options)
-    return _builtin(args.data.lower(), options, args.quiet)
+    return read_builtin(args.data, options, args.quiet)
 
 
-def _builtin(name: str, options: dict[str, Any], quiet: bool) -> "Table":
-    import sys
-
+def read_builtin(name: str, options: dict[str, Any], quiet: bool) -> "Table":
     from widesvm import datasets
     from widesvm.io.table import Table
 
-    classes, ignore = options.pop("classes"), options.pop("ignore") or []
+    name, classes, ignore = name.lower(), options.pop("classes", None), options.pop("ignore", None)
     if given := [option for option, value in options.items() if value is not None]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for files, and {name} is built in.")
     X, y = datasets.load(name)
     labels = y.astype(str).str.casefold()
     unknown = [label for label in classes or [] if label.casefold() not in set(labels)]
-    if unknown := unknown + [column for column in ignore if column not in X]:
+    if unknown := unknown + [column for column in ignore or [] if column not in X]:
         raise ValueError(f"{name} has no class or feature called {unknown[0]!r}.")
-    X = X.drop(columns=ignore)
+    X = X.drop(columns=ignore or [])
     X.index = y.index = (X.index + 1).astype(str)
     kept = labels.isin([label.casefold() for label in classes or labels]).to_numpy()
     codings = {column: c for column, c in datasets.CODINGS.get(name, {}).items() if column in X}
@@ -114,6 +113,16 @@ def _builtin(name: str, options: dict[str, Any], quiet: bool) -> "Table":
     if not quiet:
         print(f"{name}: {table.describe()}", file=sys.stderr)
     return table
+
+
+def affordable_jobs(args: argparse.Namespace, each: float, job: str) -> int:
+    """--jobs, or as many processes of `each` bytes as the memory holds. If none, refuse `job`."""
+    from joblib import effective_n_jobs
+
+    from widesvm.io.limits import free_memory, require_memory
+
+    require_memory(each, job)
+    return max(min(effective_n_jobs(args.jobs), int(free_memory() // each)), 1)
 
 
 def check_output(args: argparse.Namespace, names: Iterable[str]) -> None:
