@@ -50,7 +50,7 @@ def _attempt(
 @contextmanager
 def _backend(n_jobs: int | None, scheduler: str | None) -> Iterator[type[Exception]]:
     """Make joblib use the workers, and give the exception that tells of a dead one."""
-    if scheduler is None:
+    if not scheduler:
         with parallel_config(n_jobs=n_jobs):
             yield BrokenExecutor
         return
