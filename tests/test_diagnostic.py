@@ -1,17 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, sem, t
 from sklearn import metrics
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from widesvm import datasets
-from widesvm.evaluation.diagnostic import held_out_predictions, summarise
+from widesvm.evaluation.diagnostic import accuracy_difference, held_out_predictions, summarise
+from widesvm.evaluation.splits import outer_splits
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])
@@ -19,7 +20,7 @@ def test_summary_matches_scikit_learn(model):
     X, y = datasets.load("heart")
     ours = summarise(held_out_predictions({"m": model}, StandardScaler(), X, y, repeats=1)).loc["m"]
     pipeline = make_pipeline(StandardScaler(), model)
-    splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=1, random_state=0)
+    splits = [(split.train, split.test) for split in outer_splits(y, repeats=1)]
     predicted = cross_val_predict(pipeline, X, y, cv=splits)
     recalls = 100 * metrics.recall_score(y, predicted, average=None)
     assert [ours.specificity, ours.sensitivity] == pytest.approx(recalls)
@@ -38,6 +39,15 @@ def test_selection_among_noise_stays_at_chance():
     assert summarise(held_out_predictions(models, select, leaked, y)).low["m"] > 70
 
 
-def test_a_class_smaller_than_the_folds_is_refused():
-    with pytest.raises(ValueError, match="3 samples, too few for 5 folds"):
-        held_out_predictions({}, StandardScaler(), pd.DataFrame(np.eye(20)), np.arange(20) < 3)
+def test_accuracy_difference_is_the_corrected_t_test():
+    X, y = datasets.load("heart")
+    models = {"a": LogisticRegression(), "b": GaussianNB()}
+    predictions = held_out_predictions(models, StandardScaler(), X, y, repeats=2)
+    splits = [(split.train, split.test) for split in outer_splits(y, repeats=2)]
+    a, b = (
+        cross_val_score(make_pipeline(StandardScaler(), m), X, y, cv=splits)
+        for m in models.values()
+    )
+    ours, error = accuracy_difference(predictions, "a", "b"), sem(a - b) * np.sqrt(1 + 10 / 4)
+    expected = 100 * np.array(t.interval(0.95, 9, (a - b).mean(), error))
+    assert [ours["low"], ours["high"]] == pytest.approx(expected)

@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import clone
-from sklearn.model_selection import RepeatedStratifiedKFold
 from statsmodels.stats.proportion import proportion_confint
 
 from widesvm.evaluation.roc import auc_interval
+from widesvm.evaluation.splits import outer_splits
+from widesvm.evaluation.statistics import mean_interval
 
 
 def held_out_predictions(
@@ -33,15 +34,13 @@ def held_out_predictions(
     if set(truth.tolist()) != {0, 1}:
         raise ValueError("cases must hold both 1 and 0, and nothing else.")
     truth = truth.astype(int)
-    if (smaller := np.bincount(truth).min()) < folds:
-        raise ValueError(f"The smaller class has {smaller} samples, too few for {folds} folds.")
-    splits = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=random_state)
     parts = []
-    for split, (train, test) in enumerate(splits.split(X, truth)):
+    for split in outer_splits(truth, repeats=repeats, folds=folds, seed=random_state):
+        train, test = split.train, split.test
         preparation = clone(prepare)
         known = np.asarray(preparation.fit_transform(X.iloc[train], truth[train]))
         unseen = np.asarray(preparation.transform(X.iloc[test]))
-        shared = {"repeat": split // folds, "split": split, "sample": test, "case": truth[test]}
+        shared = {"repeat": split.repeat, "split": split.trial, "sample": test, "case": truth[test]}
         for name, model in models.items():
             fitted = clone(model).fit(known, truth[train])
             chosen = getattr(fitted, "best_estimator_", fitted)
@@ -87,6 +86,16 @@ def summarise(predictions: pd.DataFrame) -> pd.DataFrame:
         rows[name] = row | {"low": 100 * low, "high": 100 * high}
         rows[name] |= {"auc": auc.value, "auc_low": auc.low, "auc_high": auc.high}
     return pd.DataFrame(rows).T.rename_axis("model")
+
+
+def accuracy_difference(predictions: pd.DataFrame, model: str, baseline: str) -> dict[str, float]:
+    """`model` − `baseline` in points, with a 95% interval that allows for overlapping splits."""
+    right = 100.0 * (predictions.predicted == predictions.case)
+    by_split = right.groupby([predictions.model, predictions.split]).mean()
+    differences = by_split[model] - by_split[baseline]
+    ratio = 1 / (predictions.split.nunique() / predictions["repeat"].nunique() - 1)
+    low, high = mean_interval(differences, ratio)
+    return {"difference": differences.mean(), "low": low, "high": high}
 
 
 def _scores(model: Any, X: np.ndarray) -> np.ndarray:

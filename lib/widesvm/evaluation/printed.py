@@ -73,11 +73,24 @@ def compare_accuracies(printed: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFram
     formats = {"C": "{:g}", "support_vectors": "{:.0f}"}
     table = _side_by_side(printed, ours, {name: formats.get(name, "{:.1f}") for name in printed})
     table["accuracy", "interval"] = ours.apply("{0.low:.1f}–{0.high:.1f}".format, axis=1)
-    sides = [accuracy < ours.low, accuracy > ours.high]
-    verdicts = pd.Series(np.select(sides, ["below ours", "above ours"], "within ours"), table.index)
+    verdicts = _place(accuracy, ours)
     possible = accuracy.between(rates.min(axis=1), rates.max(axis=1))
     table["verdict", "printed is"] = verdicts.where(possible, verdicts + ", inconsistent")
     return table
+
+
+def compare_differences(printed: pd.Series, ours: pd.DataFrame) -> pd.DataFrame:
+    """Differences of printed accuracies against our `difference`, from `low` to `high`."""
+    printed = printed.loc[ours.index]
+    table = pd.DataFrame({"printed": printed, "ours": ours.difference}).map("{:+z.1f}".format)
+    table["interval"] = ours.apply("{0.low:+z.1f} to {0.high:+z.1f}".format, axis=1)
+    table["printed is"] = _place(printed, ours)
+    return table
+
+
+def _place(printed: pd.Series, ours: pd.DataFrame) -> pd.Series:
+    sides = [printed < ours.low, printed > ours.high]
+    return pd.Series(np.select(sides, ["below ours", "above ours"], "within ours"), ours.index)
 
 
 def _side_by_side(

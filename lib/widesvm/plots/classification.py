@@ -81,6 +81,25 @@ def plot_decision_regions(
     return ax
 
 
+def plot_accuracies(
+    summaries: Mapping[str, pd.DataFrame], ax: Axes, printed: pd.Series | None = None
+) -> None:
+    """A row for each model: its `accuracy` from `low` to `high`, in each named summary."""
+    models = next(iter(summaries.values())).index
+    rows = np.arange(len(models))
+    for k, (name, summary) in enumerate(summaries.items()):
+        accuracy, low, high = summary.loc[models, ["accuracy", "low", "high"]].to_numpy().T
+        heights = rows + 0.7 * ((k + 0.5) / len(summaries) - 0.5)
+        ax.hlines(heights, low, high, color=PALETTE[k], linewidth=1)
+        ax.plot(accuracy, heights, MARKERS[k], color=PALETTE[k], label=name)
+    if printed is not None:
+        ax.plot(
+            printed[models].astype(float), rows, "x", color="black", markersize=6, label="printed"
+        )
+    ax.set_yticks(rows, [" ".join(map(str, np.atleast_1d(model))) for model in models])
+    ax.set(xlabel="Held-out accuracy (%)", ylim=(len(models) - 0.5, -0.5))
+
+
 def _legend(ax: Axes, handles: Any, **options: Any) -> None:
     # Labels are passed explicitly, or those that begin with an underscore would be left out.
     ax.legend(handles, [handle.get_label() for handle in handles], **options)
