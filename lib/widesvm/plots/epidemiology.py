@@ -13,7 +13,7 @@ from widesvm.plots.style import GREY, PALETTE
 
 _IMPORTANCE = {
     "deviance": "Rise in deviance when dropped",
-    "per_sd": "|Log odds ratio| per standard deviation",
+    "per_sd": "|Log odds ratio| per SD",
     "forest": "Share of a forest's fall in impurity",
 }
 
@@ -24,7 +24,7 @@ def plot_correlations(pairs: pd.DataFrame) -> Figure:
     stars = np.select([pairs.p < 0.01, pairs.p < 0.05], ["**", "*"], "")
     cells = pairs.assign(text=pairs.r.map("{:z.2f}".format) + stars)
     r, text = (cells[name].unstack().loc[rows, columns] for name in ("r", "text"))
-    side = np.clip(0.62 * len(rows), 3, 12)
+    side = np.clip(0.6 * len(rows), 2, 12) + 0.07 * min(max(len(name) for name in rows), 40)
     fig, ax = plt.subplots(figsize=(side + 1.6, side))
     labels = {"xticklabels": True, "yticklabels": True, "cbar_kws": {"label": "Pearson r"}}
     annotations = text if len(rows) <= 20 else False
