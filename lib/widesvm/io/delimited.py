@@ -49,9 +49,11 @@ def read_delimited(
     if decimal is None:
         cells = _unquote(sample.flatten()[-_WINDOW:], separator, quotes)
         decimal = decimal_mark(cells, suspect_points=separator == ";")
-    widths = sample.value_lengths().to_numpy()
-    cells_per_character = widths.sum() / sum(len(line) + 1 for line in lines)
-    require_cells(1, widths.max(), total=len(text) * cells_per_character)
+    width = int(np.median(sample.value_lengths()))
+    try:
+        require_cells(len(text) * len(lines) // sum(len(line) + 1 for line in lines), width)
+    except ValueError:  # that was an estimate, and counting the lines takes time
+        require_cells(text.count("\n"), width)
 
     convert = partial(_convert, separator, quotes, decimal, _text_columns(sample))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -80,7 +82,7 @@ def read_delimited(
 def find_separator(text: str) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     sample = _sample(text)
-    lines = [re.sub(r'"[^"]*"', "q", line) for line in sample]
+    lines = re.sub(r'(?<![^\s,;|])"(?:[^"]++|"")*+"', "q", "\n".join(sample)).split("\n")
 
     def agreement(counts: Iterator[int]) -> int:
         return max(Counter(filter(None, counts)).values(), default=0)
@@ -142,6 +144,12 @@ def _unquote(cells: pa.Array, separator: str, quotes: str) -> pa.Array:
     return cells
 
 
+def _lines(text: str) -> pa.Array:
+    if "\r" in text:
+        return pa.array(text.encode().splitlines(), pa.string())
+    return pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").values
+
+
 def _split(lines: pa.Array, separator: str) -> pa.ListArray:
     if separator == " ":
         return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
@@ -159,7 +167,7 @@ def _convert(
     separator: str, quotes: str, decimal: str | None, spelled: np.ndarray, text: str, first: bool
 ) -> Block:
     """Convert the plain numerals of some lines, and return the other cells as they are."""
-    lines = _split(pa.array(text.encode().splitlines(), pa.binary()).view(pa.string()), separator)
+    lines = _split(_lines(text), separator)
     cells, starts = lines.values, lines.offsets.to_numpy()
     lengths = np.diff(starts)
 
@@ -197,16 +205,17 @@ def _convert(
 
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
-    width = np.argmax(np.bincount(lengths, weights=lengths))
-    top = np.argmax(lengths >= width)
+    width = int(np.argmax(np.bincount(lengths, weights=lengths)))
+    top = int(np.argmax(lengths >= width))
+    ends_empty = np.isnan(grid.numbers[:, width - 1]).all() and not grid.codes[:, width - 1].any()
     blank = (grid.codes[lengths != width] == 0) & np.isnan(grid.numbers[lengths != width])
     for line in np.flatnonzero(lengths != width)[~blank.all(axis=1)]:
         cells = grid.row(line)
         if lengths[line] > width and not any(cells[width:]):
             continue
-        if lengths[line] == width - 1 and not any(grid.column(width - 1)):
+        if lengths[line] == width - 1 and ends_empty:
             continue  # the other lines end with a separator
-        if cells[0].startswith(("#", "```")):
+        if cells[0].startswith(("#", "```")) and (line < top or np.isnan(grid.numbers[line]).all()):
             grid.numbers[line], grid.codes[line] = np.nan, 0
         elif line == top - 1 and lengths[line] == width - 1 > 1 and _starts_data(grid, top):
             for matrix in (grid.numbers, grid.codes):  # R gives its row names no heading

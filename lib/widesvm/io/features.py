@@ -22,9 +22,10 @@ def all_features(
 ) -> tuple[pd.DataFrame, Codings]:
     """The measurements of the kept samples, without ids, free text or copies of the label."""
     cells = sheet.cells.take(keep)
-    names = pd.Index(sheet.names, dtype=str)
-    if not names.is_unique:
-        names = pd.Index(unique(sheet.names), dtype=str)
+    names = pd.Index(sheet.arrow_names.to_pandas())
+    repeats = np.zeros(len(names), bool)
+    if len(set(sheet.names)) < len(names):
+        names, repeats = pd.Index(unique(sheet.names), dtype=str), names.duplicated()
     usable = np.ones(len(names), bool)
 
     def set_aside(columns: np.ndarray, reason: str) -> None:
@@ -36,15 +37,13 @@ def all_features(
         usable[sheet.find(name)] = False
     set_aside(names.isin([*sheet.extras]), "ids")
     set_aside(names.isin([*sheet.not_features, sheet.target]), "not features, by the file's header")
-    for j in np.flatnonzero(titled := sheet.named(f"{SAMPLE_ID}|{LABEL}")):
-        titled[j] = all(
-            number.is_integer() for number in cells.numbers[:, j] if np.isfinite(number)
-        )
+    titled = sheet.named(SAMPLE_ID, LABEL)
+    titled[titled] = [cells.is_whole(j) for j in np.flatnonzero(titled)]
     set_aside(titled, "named like an id or a label")
     set_aside((cells.n_numbers == 0) & (cells.n_text == 0), "no values")
 
     codings, free_text = {}, np.zeros(len(names), bool)
-    for j in np.flatnonzero(usable & (cells.n_text > 0)):
+    for j in np.flatnonzero(usable & (cells.n_text > 0)).tolist():
         values = cells.column(j)
         words = values[cells.codes[:, j] > 0]
         if cells.n_numbers[j] >= len(words) or matches(words, _ALMOST_A_NUMBER).mean() > 0.5:
@@ -65,7 +64,7 @@ def all_features(
     if codings:
         shown = (f"{name}: {', '.join(levels)}" for name, levels in codings.items())
         notes.append(f"Coded as 0, 1: {listed(shown)}.")
-    if len(renamed := names[usable & (names != sheet.names)]):
+    if len(renamed := names[usable & repeats]):
         notes.append(f"Numbered the repeated names: {listed(renamed)}.")
     return _frame(cut(cells.numbers, slice(None), usable), y.index, names[usable]), codings
 
@@ -85,13 +84,10 @@ def locate(names: np.ndarray, features: Sequence[str]) -> dict[str, list[int]]:
             if len(alike[key]) == 1 == keys.count(key):
                 found[name] = alike[key][0]
     namesakes = defaultdict(list)
-    for j in np.flatnonzero(pd.Index(names).duplicated(keep=False)):
+    for j in np.flatnonzero(pd.Index(names).duplicated(keep=False)).tolist():
         namesakes[names[j]].append(j)
-    return {
-        name: [j, *(k for k in namesakes[names[j]] if k != j)]
-        for name in features
-        if (j := found.get(name)) is not None
-    }
+    ordered = ((name, found[name]) for name in features if name in found)
+    return {name: [j, *(k for k in namesakes[names[j]] if k != j)] for name, j in ordered}
 
 
 def named_features(
@@ -148,7 +144,7 @@ def _coded(values: np.ndarray, coding: Mapping[str, int], name: str) -> list[flo
 def _follows(numbers: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """A mask of the columns that differ between classes and never within one."""
     order = np.argsort(classes, kind="stable")
-    pairs = [(a, b) for a, b in pairwise(order) if classes[a] == classes[b]]
+    pairs = np.column_stack([order[:-1], order[1:]])[np.diff(classes[order]) == 0]
     columns = np.arange(numbers.shape[1] if len(pairs) > 2 else 0)
     with np.errstate(invalid="ignore"):
         for a, b in pairs[:: len(pairs) // 20 + 1]:  # few columns are left after this

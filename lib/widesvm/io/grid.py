@@ -39,7 +39,7 @@ class Grid:
     def build(
         cls,
         numbers: np.ndarray,
-        where: tuple[np.ndarray, np.ndarray] | None = None,
+        where: tuple[np.ndarray, ...] | None = None,
         cells: pa.Array | None = None,
         decimal: str | None = None,
     ) -> "Grid":
@@ -48,7 +48,7 @@ class Grid:
         if cells is None or not len(cells):
             return cls(numbers, codes, pa.array([""]))
         encoded = cells.fill_null("").dictionary_encode()
-        words, index = tidy(encoded.dictionary), encoded.indices.to_numpy()
+        words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
         values = _parse(words, decimal)
         missing = flags(pc.is_in(pc.ascii_lower(words), pa.array(MISSING)))
         signs = np.where(missing | ~np.isnan(values), -1, 1) * flags(pc.not_equal(words, ""))
@@ -66,9 +66,14 @@ class Grid:
 
     def take(self, rows: Selection = slice(None), columns: Selection = slice(None)) -> "Grid":
         """Part of the grid, chosen by slices or masks. Adjacent cells are not copied."""
+        if all(
+            np.all(chosen) if isinstance(chosen, np.ndarray) else chosen == slice(None)
+            for chosen in (rows, columns)
+        ):
+            return self
         return Grid(cut(self.numbers, rows, columns), cut(self.codes, rows, columns), self.words)
 
-    def column(self, position: int) -> np.ndarray:
+    def column(self, position: int | np.integer) -> np.ndarray:
         """One column as strings."""
         codes, numbers = self.codes[:, position], self.numbers[:, position]
         text = self.words.take(np.abs(codes)).to_numpy(zero_copy_only=False)
@@ -76,8 +81,13 @@ class Grid:
         text[plain] = [repr(number).removesuffix(".0") for number in numbers[plain].tolist()]
         return text
 
-    def row(self, position: int) -> np.ndarray:
+    def row(self, position: int | np.integer) -> np.ndarray:
         return self.T.column(position)
+
+    def is_whole(self, position: int | np.integer) -> bool:
+        """Whether no number in a column has a fraction."""
+        numbers = self.numbers[:, position]
+        return not (numbers > np.floor(numbers)).any()
 
     @cached_property
     def n_numbers(self) -> np.ndarray:
@@ -104,7 +114,11 @@ def matches(cells: pa.Array | Iterable[str], pattern: str) -> np.ndarray:
     return flags(pc.match_substring_regex(cells, pattern))
 
 
-def tidy(words: pa.Array) -> pa.Array:
+def tidied(words: Iterable[str]) -> np.ndarray:
+    return _tidy(pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
+
+
+def _tidy(words: pa.Array) -> pa.Array:
     """Words without padding, and with accents stored in one way."""
     words = pc.utf8_trim(words, _PADDING)
     foreign = pc.invert(pc.string_is_ascii(words))
@@ -163,7 +177,10 @@ def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
 
 
 def _count(mask: np.ndarray) -> np.ndarray:
-    return mask.sum(axis=0, dtype=np.int32) if mask.any() else np.zeros(mask.shape[1], np.int32)
+    """Column sums. Finding the few columns that need one is quicker than summing them all."""
+    counts, needed = np.zeros(mask.shape[1], int), np.asarray(mask.any(axis=0))
+    counts[needed] = cut(mask, slice(None), needed).sum(axis=0, dtype=np.int32)
+    return counts
 
 
 def _span(selection: Selection) -> Selection:

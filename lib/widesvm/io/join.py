@@ -47,8 +47,9 @@ def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray]
         return lambda values: values
     rows = {key: row for row, key in enumerate(match.labelled) if key}
     if match.shared < min(samples, labelled):
-        counters = is_counter(np.array(match.samples)) and is_counter(np.array(match.labelled))
-        if counters or match.shared < min(samples, labelled) / 2:
+        # Row numbers that start elsewhere, or have gaps, would pair the wrong rows.
+        counter = is_counter(match.samples) or is_counter(match.labelled)
+        if (counter and samples == labelled) or match.shared < min(samples, labelled) / 2:
             absent = [key for key in match.samples if key not in rows]
             raise ValueError(
                 f"The sample ids of the two files agree only in part: the labels file lacks "

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from widesvm.io.grid import MISSING, fold, matches
+from widesvm.io.grid import MISSING, fold
 from widesvm.io.sheet import LABEL, LIKELY_LABEL, Sheet, listed
 
 _MAX_CLASSES = 50
@@ -17,40 +17,42 @@ _MAY_BE_A_CLASS = {"na", "none", "null", "-"}
 
 
 def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]]:
-    """The columns most like a label, and how sure that is, from 0 (a guess) to 3."""
+    """The columns most like a label, and why: 3 or 2 for the name, 1 for text, 0 for numbers."""
     if sheet.target and sheet.target not in skip:
         return 3, [sheet.target]
-    cells = sheet.cells
-    skipped = set(map(fold, skip))
-    looked_at = sheet.named(f"{LABEL}|{LIKELY_LABEL}")
-    looked_at[:3] = looked_at[-3:] = True
-    looked_at[np.flatnonzero(cells.n_text > cells.n_numbers)[:100]] = True
-    columns = {sheet.names[j]: j for j in np.flatnonzero(looked_at)}
     found: dict[bytes, tuple[int, str]] = {}
-    for name in [*sheet.extras, *columns]:
-        if fold(name) in skipped or matches([name], _COVARIATE)[0]:
+    for name, values in _few_valued(sheet):
+        if fold(name) in map(fold, skip) or re.match(_COVARIATE, name):
             continue
-        j = columns.get(name)
-        if j is not None and len(np.unique(cells.numbers[:500, j])) > _MAX_CLASSES + 1:
+        levels = merge_spellings(values)
+        sizes = Counter(filter(None, levels))
+        text = not all(re.fullmatch(r"[-+]?[\d.]+", level) for level in sizes)
+        rank = 3 if re.match(LABEL, name) else 2 if re.match(LIKELY_LABEL, name) else int(text)
+        usable = sum(size >= min(3, len(values) // 2) for size in sizes.values()) > 1
+        if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):
             continue
-        values = sheet.extras[name] if j is None else cells.column(j)
-        if len(set(values)) > 4 * _MAX_CLASSES:
-            continue
-        levels = pd.Series(merge_spellings(values))
-        sizes = levels[levels != ""].value_counts()
-        text = not matches(sizes.index, r"^[-+]?[\d.]+$").all()
-        rank = (
-            3 if matches([name], LABEL)[0] else 2 if matches([name], LIKELY_LABEL)[0] else int(text)
-        )
-        if rank < 3 and not (
-            _is_few(sizes) and len(sizes) > 1 and sizes.iloc[1] >= min(3, len(values) // 2)
-        ):
-            continue
-        partition = levels.factorize()[0].tobytes()  # two codings of one label are no rivals
+        partition = pd.factorize(levels)[0].tobytes()  # two codings of one label are no rivals
         if rank > found.get(partition, (-1, ""))[0]:
             found[partition] = rank, name
     best = max((rank for rank, _ in found.values()), default=0)
     return best, [name for rank, name in found.values() if rank == best or best == 1]
+
+
+def _few_valued(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
+    """The extras, and the columns that are named like a label, hold text or are at an edge."""
+    for name, values in sheet.extras.items():
+        if len(set(values[:500])) <= 2 * _MAX_CLASSES:
+            yield name, values
+    cells = sheet.cells
+    titled = sheet.named(LABEL, LIKELY_LABEL)
+    likely = titled.copy()
+    likely[:3] = likely[-3:] = True
+    likely[np.flatnonzero(cells.n_text > cells.n_numbers)[:100]] = True
+    for j in np.flatnonzero(likely):
+        numbers, words = len(np.unique(cells.numbers[:500, j])), np.unique(cells.codes[:500, j])
+        few = numbers <= (_MAX_CLASSES if titled[j] else 11) and len(words) <= 2 * _MAX_CLASSES
+        if few and sheet.names[j] not in sheet.extras:
+            yield sheet.names[j], cells.column(j)
 
 
 def choose(sheet: Sheet, target: str | None, skip: Collection[str] = ()) -> tuple[str, np.ndarray]:
@@ -82,6 +84,8 @@ def merge_spellings(values: np.ndarray) -> np.ndarray:
     best: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], value)):
         best.setdefault(_key(value), value)
+    if len(best) == len(counts):
+        return values
     spelling = {value: best[_key(value)] for value in counts}
     return np.array([spelling[value] for value in values], object)
 
@@ -91,26 +95,27 @@ def tidy_labels(
 ) -> tuple[np.ndarray, pd.Series]:
     """A mask of the samples to keep, and their labels."""
     labels = merge_spellings(values)
-    if changed := {f"{old} → {new}" for old, new in zip(values, labels, strict=True) if old != new}:
+    if changed := {f"{values[i]} → {labels[i]}" for i in np.flatnonzero(values != labels)}:
         notes.append(f"Took these spellings for one class: {listed(sorted(changed))}.")
     sizes = Counter(labels)
     if classes is None:
         wanted = _present(sizes, notes)
-        if len(labels) > 9 and sizes[last := labels[-1]] == 1 and last in wanted:
-            if any(label != last and label.startswith(last) for label in wanted):
-                raise ValueError(
-                    f"The last label is {last!r}, so the file may be cut short. If it is whole, "
-                    "name the classes with --classes."
-                )
+        last = labels[-1]
+        starts_another = any(label != last and label.startswith(last) for label in wanted)
+        if last in wanted and sizes[last] == 1 and starts_another and _is_few(sizes):
+            raise ValueError(
+                f"The last label is {last!r}, so the file may be cut short. If it is whole, name "
+                "the classes with --classes."
+            )
     else:
         wanted = _requested(sizes, classes)
-    keep = np.array([label in wanted for label in labels])
+    keep = pd.Series(labels, dtype=object).isin(wanted).to_numpy()
     y = pd.Series(labels[keep], name=name, dtype=str)
     if len(wanted) < 2:
         raise ValueError(
             f"Two classes or more are needed, and {name!r} gives {listed(wanted) or 'none'}."
         )
-    if classes is None and not _is_few(y.value_counts()):
+    if classes is None and not _is_few(Counter(labels[keep])):
         raise ValueError(
             f"{name!r} has {len(wanted):,} different values in {len(y):,} samples, like a "
             "measurement or an id. Name a column of classes with --target."
@@ -125,8 +130,8 @@ def _key(value: str) -> str:
     return str(int(whole[1])) if whole else fold(value)
 
 
-def _is_few(sizes: pd.Series) -> bool:
-    return len(sizes) <= max(2, min(_MAX_CLASSES, sizes.sum() / 2))
+def _is_few(sizes: Counter) -> bool:
+    return len(sizes) <= max(2, min(_MAX_CLASSES, sizes.total() / 2))
 
 
 def _present(sizes: Counter, notes: list[str]) -> set[str]:

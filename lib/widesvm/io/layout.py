@@ -1,14 +1,13 @@
 """Which way round a table is, and which of its columns name things rather than measure them."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
 from widesvm.io.grid import Grid
-from widesvm.io.sheet import GENE_ID, LABEL, SAMPLE_ID, TOTAL, Sheet, listed
-
-_GENE_FACT = r"(?i)^(chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
+from widesvm.io.sheet import GENE_FACT, GENE_ID, LABEL, SAMPLE_ID, TOTAL, Sheet, listed, positional
 
 
 def orient(
@@ -38,13 +37,19 @@ def orient(
         key = max(keys, key=lambda j: len(set(features).intersection(keys[j])), default=None)
     turned = _turned(sheet, keys, key, target)
     if direction == "columns":
+        if not len(turned.cells.numbers):
+            raise ValueError("No column holds a sample's numbers.")
         return turned
 
+    genes_in_rows = key is not None and sheet.named(GENE_ID)[key]
+    if (
+        genes_in_rows
+        and len(turned.cells.numbers)
+        and not (features or (target and sheet.find(target)))
+    ):
+        return turned
     upright = _as_is(sheet, keys, target)
     scores = evidence(upright), evidence(turned) if len(turned.cells.numbers) else -1
-    genes_in_rows = key is not None and sheet.named(GENE_ID)[key]
-    if genes_in_rows and not (features or (target and sheet.find(target))):
-        return turned
     if scores[0] == scores[1] > 0:
         raise ValueError(
             "The samples may be the rows or the columns. Say which with --samples-in rows or "
@@ -57,7 +62,7 @@ def row_numbers(cells: Grid) -> np.ndarray:
     """A mask of the columns that count the rows, even if the rows were then sorted or filtered."""
     numbers, n = cells.numbers, cells.shape[0]
     found = np.zeros(cells.shape[1], bool)
-    if n < 4:
+    if n < 4 or not len(found):
         return found
     steps = np.abs(np.diff(numbers[:12], axis=0))
     with np.errstate(invalid="ignore"):
@@ -69,12 +74,11 @@ def row_numbers(cells: Grid) -> np.ndarray:
         found[likely] = (
             shuffled if n >= 10 and shuffled.sum() <= 3 else ordered & ((n >= 8) | (likely == 0))
         )
-        first = numbers[:, :1]
-        found[:1] |= n >= 10 and (first % 1 == 0).all() and (np.diff(first, axis=0) > 0).all()
+        found[0] |= n >= 10 and (np.diff(numbers[:, 0]) > 0).all() and cells.is_whole(0)
     return found
 
 
-def is_counter(values: np.ndarray) -> bool:
+def is_counter(values: np.ndarray | list[str]) -> bool:
     """Whether strings are 0, 1, 2, … or 1, 2, 3, …"""
     start = int(values[0] == "1")
     return all(value == str(number) for number, value in enumerate(values, start))
@@ -86,23 +90,25 @@ def _name_columns(
     """The columns that may name the rows, and their strings. The best comes first."""
     cells, n = sheet.cells, sheet.cells.shape[0]
     titled = sheet.named(SAMPLE_ID) | (sheet.named(GENE_ID) & (cells.n_text > 0))
-    titled[:1] |= sheet.named(GENE_ID)[:1] | ((sheet.names[:1] == "") & any(sheet.names))
+    if len(sheet.names) and any(sheet.names):
+        titled[0] |= bool(re.fullmatch(r"(?i)|id_ref|(entrez|gene|probe)\D*", sheet.names[0]))
     text = cells.n_text > cells.n_numbers
     text[1 if n < 5 else 20 : None if n < 5 else -20] = False
     counters = row_numbers(cells)
     chosen = sheet.find(id_column)[0] if id_column else None
     ranks, strings = {}, {}
     for j in np.flatnonzero(titled | text | counters).tolist():
-        if sheet.names[j] in features or sheet.named(LABEL)[j]:
+        if sheet.names[j] in features or re.match(LABEL, sheet.names[j]):
             continue
-        fractional = (np.nan_to_num(cells.numbers[:, j], posinf=0, neginf=0) % 1).any()
-        if fractional and not text[j] and (j or sheet.names[j].lower() in ("x", "index")):
+        if not (text[j] or cells.is_whole(j)) and (j or sheet.names[j].lower() in ("x", "index")):
             continue
+        if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
+            continue  # samples headed by their class: case, case, control
         if n > 200 and not titled[j] and len(set(cells.take(slice(200)).column(j))) < 10:
             continue
         strings[j] = cells.column(j)
-        distinct = len(set(strings[j]) - {""})
-        if distinct > min(50, n * (0.3 if titled[j] else 0.7)):
+        distinct = len(seen := set(strings[j])) - ("" in seen)
+        if distinct == n or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7))):
             ranks[j] = (bool(counters[j]), -distinct, not titled[j], not text[j])
     if chosen is not None:
         ranks[chosen], strings[chosen] = (False, -n - 1, False, False), cells.column(chosen)
@@ -111,9 +117,9 @@ def _name_columns(
 
 def _as_is(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> Sheet:
     """Take the rows for samples."""
-    sheet = replace(sheet, names=_named(sheet, keys, target))
-    extras = {sheet.names[j]: values for j, values in keys.items()}
-    return replace(sheet, ids=next(iter(keys.values()), None), extras=sheet.extras | extras)
+    if not all(sheet.names):
+        sheet = replace(sheet, names=_named(sheet, keys, target))
+    return sheet.with_ids(next(iter(keys.values()), None), {sheet.names[j]: keys[j] for j in keys})
 
 
 def _turned(
@@ -121,35 +127,34 @@ def _turned(
 ) -> Sheet:
     """Take the columns for samples, apart from those that describe the genes."""
     cells = sheet.cells
-    about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(f"{GENE_ID}|{_GENE_FACT}|{TOTAL}")
+    about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(GENE_ID, GENE_FACT, TOTAL)
     about[list(keys)] = True
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
     for j in np.flatnonzero(about)[:5] if key is not None else ():
-        if (blank := names == "").any():  # a row of labels may be named in any of them
+        if not all(names):  # a row of labels may be named in any of them
+            blank = names == ""
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
     notes = ["Samples are in columns."]
     if key is not None and sheet.names[key]:
         notes = [f"Samples are in columns, and {sheet.names[key]!r} names the features."]
     if others := [sheet.names[j] for j in np.flatnonzero(about) if j != key]:
-        notes.append(
-            f"Set aside {len(others):,} annotation columns: {listed(dict.fromkeys(others))}."
-        )
+        notes.append(f"Set aside (about the features): {listed(dict.fromkeys(others))}.")
     turned = Sheet(names, cells.take(columns=~about).T, notes=sheet.notes + notes)
     header = sheet.names[~about]
     if not len(header):
         return turned
     turned = _as_is(turned, _name_columns(turned, None), target)
     if len(set(header)) > len(header) / 2 and any(header):
-        return replace(turned, ids=header, extras={"header": header} | turned.extras)
+        return turned.with_ids(header, {"header": header})
     corner = next((name for name in sheet.names[about] if name), "header")  # labels, not ids
-    return replace(turned, extras=turned.extras | {corner: header}) if any(header) else turned
+    return turned.with_ids(turned.ids, {corner: header}) if any(header) else turned
 
 
 def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarray:
     """A name for every column."""
     names, blank = sheet.names.copy(), np.flatnonzero(sheet.names == "")
     names[blank] = [f"column {j + 1}" for j in blank]
-    if len(blank) < len(names) or not len(names):
+    if len(blank) < len(names):
         return names
     numeric = [
         j for j in np.flatnonzero(sheet.cells.n_numbers >= sheet.cells.n_text) if j not in keys
@@ -161,6 +166,5 @@ def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarra
         small = ((edges == np.rint(edges)) & (np.abs(edges) <= 20)).all(axis=0)
         if small[0] != small[-1] and small[1:-1].mean() < 0.2:
             names[numeric.pop(0 if small[0] else -1)] = "class"
-    # The count is part of the name, so a later file with a column more or less cannot match.
-    names[numeric] = [f"V{number + 1} of {len(numeric)}" for number in range(len(numeric))]
+    names[numeric] = positional(len(numeric))
     return names

@@ -19,15 +19,15 @@ def require_shape(samples: int, features: int) -> None:
         raise ValueError(f"{features:,} features are more than the limit of {MAX_FEATURES:,}.")
 
 
-def require_cells(rows: int, columns: int, total: float | None = None) -> None:
+def require_cells(rows: int, columns: int) -> None:
     """Refuse a table that is too large whichever way round it is, before it is held in memory."""
     margin = 1000  # titles, ids and annotations
-    if max(rows, columns) > MAX_FEATURES + margin:
+    if min(rows, columns) > MAX_SAMPLES + margin or max(rows, columns) > MAX_FEATURES + margin:
         raise ValueError(
-            f"The table has {max(rows, columns):,} {'rows' if rows > columns else 'columns'}, past "
-            f"the limit of {MAX_SAMPLES:,} samples and {MAX_FEATURES:,} features."
+            f"The table is past the limit of {MAX_SAMPLES:,} samples and {MAX_FEATURES:,} "
+            f"features: it has {max(rows, columns):,} {'rows' if rows > columns else 'columns'}."
         )
-    require_memory(_BYTES_PER_CELL * (total or int(rows) * int(columns)), "Reading the table")
+    require_memory(_BYTES_PER_CELL * int(rows) * int(columns), "Reading the table")
 
 
 def require_memory(needed: float, job: str) -> None:

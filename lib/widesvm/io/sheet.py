@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from widesvm.io.grid import Grid, fold, matches
+from widesvm.io.grid import Grid, flags, fold, matches
 
 _SUBJECT = "sample|patient|subject|case|donor|participant|specimen|individual|record|row|obs"
 _NUMBER = "id|ids|no|nr|num|number|name|names|code|index|barcode"
@@ -18,14 +20,15 @@ SAMPLE_ID = (
     r"|__index_level_\d+__|(?-i:No|X|.*[a-z]I[dD]))$"
 )
 GENE_ID = (
-    r"(?i)^((gene|probe|probeset|transcript|protein|feature|mirna|metabolite|entrez|ensembl|hugo)s?"
-    r"([\W_]\D*|id|name|symbol)?|symbol|id_ref)$"
+    r"(?i)^((gene|probe|probeset|transcript|protein|feature|mirna|metabolite|lipid|compound"
+    r"|entrez|ensembl|hugo)s?([\W_]\D*|id|name|symbol)?|symbol|id_ref)$"
 )
 LABEL = r"(?i)^(class|classes|labels?|target|y|class[\W_]?label)$"
 LIKELY_LABEL = (
     r"(?i)^(outcome|diagnosis|response|phenotype|condition|group|status|category|(sub)?type"
     r"|disease([\W_]?(state|status))?)$"
 )
+GENE_FACT = r"(?i)^(chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
 TOTAL = r"(?i)^((grand )?totals?|sum|mean|average):?$"
 
 
@@ -44,18 +47,34 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def _names(self) -> pa.Array:
+    def arrow_names(self) -> pa.Array:
         return pa.array(self.names, pa.string())
 
-    def named(self, pattern: str) -> np.ndarray:
-        """A mask of the columns whose names match."""
-        return matches(self._names, pattern)
+    @cached_property
+    def _telling(self) -> list[int]:
+        """The few columns whose names match any pattern, found in one pass over a million."""
+        anything = "|".join((SAMPLE_ID, GENE_ID, GENE_FACT, LABEL, LIKELY_LABEL, TOTAL))
+        return np.flatnonzero(matches(self.arrow_names, anything)).tolist()
+
+    def named(self, *patterns: str) -> np.ndarray:
+        """A mask of the columns whose names match any of these patterns of this module."""
+        mask = np.zeros(len(self.names), bool)
+        for j in self._telling:
+            mask[j] = any(re.match(pattern, self.names[j]) for pattern in patterns)
+        return mask
 
     def find(self, name: str) -> list[int]:
         """The columns with this name or, failing that, with this name typed in another way."""
-        exact = np.flatnonzero(self.names == name).tolist()
-        words = (re.escape(word) for word in re.split(r"[\s_]+", name.strip()))
-        return exact or np.flatnonzero(self.named("(?i)^" + r"[\s_]+".join(words) + "$")).tolist()
+        found = flags(pc.equal(self.arrow_names, name))
+        if not found.any():
+            words = map(re.escape, re.split(r"[\s_]+", name.strip()))
+            found = matches(self.arrow_names, "(?i)^" + r"[\s_]+".join(words) + "$")
+        return np.flatnonzero(found).tolist()
+
+    def with_ids(self, ids: np.ndarray | None, extras: dict[str, np.ndarray]) -> "Sheet":
+        sheet = copy(self)  # unlike replace, this keeps what is cached
+        sheet.ids, sheet.extras = ids, self.extras | extras
+        return sheet
 
     def values(self, name: str) -> np.ndarray | None:
         """The strings in the extra or the column of this name, if there is one."""
@@ -85,7 +104,7 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
     del filled
     last = np.flatnonzero(rows)[-1]
     opening = grid.take(slice(last, last + 1)).column(columns.argmax())
-    if matches(opening, TOTAL)[0]:
+    if re.match(TOTAL, opening[0]):
         rows[last] = False
         notes.append(f"Skipped the last row, {opening[0]!r}.")
     if not rows.any():
@@ -112,6 +131,11 @@ def from_strings(rows: Sequence[np.ndarray] | np.ndarray) -> Sheet:
 
 def numbered(count: int, start: int = 1) -> np.ndarray:
     return np.array([f"V{number}" for number in range(start, start + count)], object)
+
+
+def positional(count: int) -> np.ndarray:
+    """Names for the columns of a bare matrix, which fit no matrix of another width."""
+    return numbered(count) + f" of {count}"
 
 
 def unique(names: Sequence[str] | np.ndarray) -> list[str]:

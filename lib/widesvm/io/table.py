@@ -103,21 +103,24 @@ def read_study(
             return join.agreement(view, side)
         if target:
             return view.values(target) is not None
-        rank, (samples, features) = candidates(view, skip)[0], view.cells.shape
-        # Text beside thousands of short rows more often describes genes than samples.
-        return 0.5 if rank == 1 and samples > max(1000, features) else rank
+        return candidates(view, skip)[0] > 0
 
     with _about(path):
         data = orient(raw, evidence, samples_in=samples_in, id_column=id_column, target=target)
+        if not (samples_in or data.samples_in or target or side):
+            _doubt_tall(data, skip)
         notes, ids = data.notes, _ids(data)
         arrange = np.asarray if side is None else join.join(data, side, notes)
     with _about(Path(labels or path)):
         name, values = choose(side or data, target, skip)
-        keep, y = tidy_labels(name, arrange(values), classes, notes)
+        values = np.where(_measured(data), arrange(values), "")
+        keep, y = tidy_labels(name, values, classes, notes)
     with _about(path):
         y.index = ids[keep]
         if not keep.all():
-            reason = "with no label" if classes is None else "not in the chosen classes"
+            reason = (
+                "with no label or no values" if classes is None else "not in the chosen classes"
+            )
             notes.append(f"Left out {(~keep).sum():,} samples {reason}: {listed(ids[~keep])}.")
         grouping = None
         if groups:
@@ -170,6 +173,8 @@ def read_features(
         )
         require_shape(data.cells.shape[0], len(features))
         X = named_features(data, _ids(data), features, codings or {}, data.notes)
+    if (blank := X.isna().all(axis=1)).any():
+        data.notes.append(f"These samples have none of the features: {listed(X.index[blank])}.")
     if verbose:
         print("\n  ".join([f"{path.name}: {_size(X)}", *data.notes]), file=sys.stderr)
     return X
@@ -199,6 +204,25 @@ def _about(path: Path) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
+
+
+def _doubt_tall(data: Sheet, skip: list[str]) -> None:
+    """Text beside thousands of short rows more often describes genes than samples."""
+    rows, columns = data.cells.shape
+    if rows > max(1000, columns) and (found := candidates(data, skip))[0] in (1, 2):
+        raise ValueError(
+            f"The {rows:,} rows may be samples or genes. If {found[1][0]!r} is the label, pass it "
+            "as --target. If the samples are in columns, give their labels with --labels."
+        )
+
+
+def _measured(data: Sheet) -> np.ndarray:
+    """A mask of the samples that have any value at all."""
+    cells = data.cells
+    measured = (~np.isnan(cells.numbers[:, :10])).sum(axis=1) > 2  # more than an id and a label
+    rest = cells.take(~measured).T
+    measured[~measured] = rest.n_numbers + rest.n_text > (2 if cells.shape[1] > 10 else 0)
+    return measured
 
 
 def _ids(data: Sheet) -> pd.Index:

@@ -1,6 +1,8 @@
 """Open a file of any supported format. The content decides which, not the extension."""
 
+import codecs
 import gzip
+import logging
 import re
 import zlib
 from collections.abc import Iterable
@@ -13,6 +15,8 @@ from widesvm.io.formats import binary, text
 from widesvm.io.limits import require_memory
 from widesvm.io.sheet import Sheet
 
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our error says it better
+
 _COPIES_OF_TEXT = 4  # the bytes, and a string that widens when it meets a non-Latin letter
 
 
@@ -24,18 +28,21 @@ def read_sheet(
     encoding: str | None = None,
     known: Iterable[str] = (),
 ) -> Sheet:
-    with path.open("rb") as stream:
-        magic = stream.peek(8)[:8]
+    with path.open("rb", buffering=0) as stream:
+        if not stream.seekable():
+            raise ValueError("A pipe cannot be read. Save the data as a file.")
+        magic = stream.read(8)
+        stream.seek(0)
         if magic.startswith(b"PAR1"):
             return binary.read_parquet(path, decimal)
         if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return binary.read_workbook(path, sheet, decimal, known)
         if magic.startswith(b"MATLAB ") or path.suffix.lower() == ".mat":
             return binary.read_matlab(path, sheet)
-        require_memory(_COPIES_OF_TEXT * path.stat().st_size, "Reading the file")
-        content, used = _decode(
-            _gunzip(stream) if magic[:2] == b"\x1f\x8b" else stream.read(), encoding
-        )
+        size = path.stat().st_size
+        require_memory(_COPIES_OF_TEXT * size, "Reading the file")
+        zipped = magic.startswith(b"\x1f\x8b")
+        content, used = _decode(_gunzip(stream, size) if zipped else stream.read(), encoding)
     if not content or content.isspace():
         raise ValueError("The file is empty.")
     if re.search(r"[\x01-\x08]|\0[^\0]\0[^\0]\0", content[:4096]) or "\0\0\0\0" in content[-4096:]:
@@ -47,26 +54,30 @@ def read_sheet(
     result = text.read_text(
         content if "\n" in content else content.replace("\r", "\n"), decimal, known
     )
-    if not used.startswith("utf") and not encoding:
+    if not codecs.lookup(used).name.startswith(codecs.lookup(encoding).name if encoding else "utf"):
         result.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
     return result
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    if not data:
+        raise ValueError("The file is empty.")
     decoded = UnicodeDammit(
         data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
     )
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
-def _gunzip(stream: BinaryIO) -> bytes:
+def _gunzip(stream: BinaryIO, size: int) -> bytes:
     """Unpack in steps, as a gzip file does not reliably state its size."""
     parts: list[bytes] = []
     try:
         with gzip.open(stream) as unpacked:
             while part := unpacked.read(2**26):
                 parts.append(part)
-                require_memory((_COPIES_OF_TEXT - 1) * sum(map(len, parts)), "Unpacking the file")
+                so_far = sum(map(len, parts))
+                expected = so_far * size / stream.tell() if size else so_far
+                require_memory(_COPIES_OF_TEXT * expected - so_far, "Unpacking the file")
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"The gzip file is cut short or damaged ({error}).") from error
     return b"".join(parts)

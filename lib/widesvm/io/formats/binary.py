@@ -1,6 +1,7 @@
 """Parquet, spreadsheets and MATLAB files."""
 
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,9 +12,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from widesvm.io.grid import Grid, decimal_mark, matches, tidy
+from widesvm.io.grid import Grid, decimal_mark, matches, tidied
 from widesvm.io.limits import require_cells, require_memory
-from widesvm.io.sheet import LABEL, Sheet, from_grid, from_matrix, listed, numbered
+from widesvm.io.sheet import LABEL, Sheet, from_grid, from_matrix, listed, positional
 
 _LOAD_MATLAB = "from scipy.io import loadmat; result = loadmat(path, simplify_cells=True)"
 _LOAD_WORKBOOK = """
@@ -35,7 +36,7 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
             table = file.read()
         if table.num_rows != rows:
             raise pa.ArrowInvalid("rows are missing")
-        names = tidy(pa.array(table.column_names, pa.string())).to_numpy(zero_copy_only=False)
+        names = tidied(table.column_names)
         numbers = np.empty((rows, len(names)), order="F")
         strings = {}
         for j, column in enumerate(table.columns):
@@ -94,19 +95,21 @@ def read_matlab(path: Path, variable: str | None) -> Sheet:
     vectors = {key: _strings(array) for key, array in arrays.items() if array.ndim == 1}
     vectors = {key: vector for key, vector in vectors.items() if len(vector) in matrix.shape}
     grid = Grid.build(matrix.astype(float, copy=False))
-    if not vectors and name != "X":
+    if not vectors:
         return from_matrix(grid)
 
     labels = [key for key in vectors if matches([key], f"{LABEL}|^gnd$")[0]]
     labels = labels or [key for key, v in vectors.items() if len(set(v)) <= min(20, len(v) / 2)]
-    if labels and len(vectors[labels[0]]) != len(matrix):
+    genes = [key for key in vectors if re.search("(?i)gene|feat|probe", key)]
+    sides = [(key, 0) for key in labels] + [(key, 1) for key in genes]
+    if any(len(vectors[key]) != matrix.shape[axis] for key, axis in sides[:1]):
         grid = grid.T
     samples, features = grid.shape
     names = [
         v for key, v in vectors.items() if arrays[key].dtype.kind in "OU" and key not in labels
     ]
     return Sheet(
-        next((vector for vector in names if len(vector) == features), numbered(features)),
+        next((vector for vector in names if len(vector) == features), positional(features)),
         grid,
         "rows",
         target=labels[0] if len(labels) == 1 else None,
@@ -129,7 +132,7 @@ def _variables(struct: dict) -> Iterable[tuple[str, np.ndarray]]:
 def _strings(vector: np.ndarray) -> np.ndarray:
     if vector.dtype.kind in "biuf":
         return Grid.build(vector.astype(float)[:, None]).column(0)
-    return tidy(pa.array(map(str, vector), pa.string())).to_numpy(zero_copy_only=False)
+    return tidied(map(str, vector))
 
 
 def _choose(sizes: dict[str, int], wanted: str | None, kind: str) -> str:
@@ -150,7 +153,10 @@ def _choose(sizes: dict[str, int], wanted: str | None, kind: str) -> str:
 
 def _load_apart(code: str, path: Path, kind: str, wanted: str = "") -> dict[str, Any]:
     """Run a reader in a process of its own, because a damaged file can crash or hang it."""
-    script = f"import pickle, sys\npath, wanted = sys.argv[1:]\n{code}\npickle.dump(result, sys.stdout.buffer, 5)"
+    script = (
+        f"import pickle, sys\npath, wanted = sys.argv[1:]\n{code}\n"
+        "pickle.dump(result, sys.stdout.buffer, protocol=5)"
+    )
     command = [sys.executable, "-P", "-W", "ignore", "-c", script, str(path), wanted]
     try:
         done = subprocess.run(command, capture_output=True, timeout=60 + path.stat().st_size / 1e5)

@@ -4,17 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from widesvm.io.delimited import find_separator, read_delimited
-from widesvm.io.grid import Grid, tidy
+from widesvm.io.grid import Grid, matches, tidied
 from widesvm.io.limits import require_cells
 from widesvm.io.sheet import Sheet, from_grid, listed, numbered
 
-_ORANGE_TYPE = r"continuous|discrete|string|time|[cdst]"
-_ORANGE_FLAG = r"class|meta|ignore|weight|[cmiw]|\S+=\S*"
+_LIBSVM_START = r"(\s*(#.*|[-+.\d]+\s*?)\n)*+\s*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+\s"
+_ARFF_ATTRIBUTE = (
+    r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s{]+)[ \t]*(.*)"""
+)
+_ORANGE_TYPE = r"^(continuous|discrete|string|time|[cdst])$"
+_ORANGE_ROLE = r"(class|meta|ignore|weight|[cmiw]|\w+=\S*)"
 
 
 def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
@@ -27,19 +31,15 @@ def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
         return read_arff(text)
     if re.match(r"\d+[ \t]+\d+[ \t]+1\s*\n\s*#", head):
         return read_cls(text)
-    if re.match(
-        r"(\s*(#.*|[-+.\d]+\s*?)\n)*+\s*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+\s", head
-    ):
+    if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
-    if re.match(
-        rf"[^\n]*+\n(?=[^\n]*?\b(continuous|discrete|c|d)[\t\r\n])[^\n]*+\n(?=[^\n]*\w)([ \t]*+({_ORANGE_FLAG})\b)*+[ \t\r]*\n",
-        text,
-    ):
-        return read_orange(text, decimal)
-    if declared := re.match(r'"?sep=(.)"?\r?\n', head):  # a hint to Excel
-        body = text.lstrip()[declared.end() :]
-        return from_grid(read_delimited(body, decimal, separator=declared[1], first_line=2), known)
-    return from_grid(read_delimited(text, decimal), known)
+    if hint := re.match(r'"?sep=(.)"?\r?\n', head):  # for Excel
+        body = text.lstrip()[hint.end() :]
+        return from_grid(read_delimited(body, decimal, separator=hint[1], first_line=2), known)
+    if roles := re.match(rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)", text):
+        tabs = "\t" * (roles[1].count("\t") - roles[2].count("\t"))  # Orange lets them be left off
+        text = roles[0] + tabs + text[roles.end() :]
+    return with_orange_header(from_grid(read_delimited(text, decimal), known))
 
 
 def read_arff(text: str) -> Sheet:
@@ -48,17 +48,14 @@ def read_arff(text: str) -> Sheet:
     if marker is None:
         raise ValueError("The ARFF file has no @data section. It may be cut short.")
     header, body = text[: marker.end()], text[marker.end() :]
-    attributes = re.findall(
-        r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s{]+)[ \t]*(.*)""",
-        header,
-    )
+    attributes = re.findall(_ARFF_ATTRIBUTE, header)
     if "%" in body:
         body = re.sub(r"(?m)^[ \t]*%.*", "", body)
     if body.lstrip()[:1] in "{":
         raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
     body = body.replace("\\'", "''") if "\\" in body else body
     grid = _body(read_delimited(body, ".", quotes="'\"", first_line=header.count("\n") + 1))
-    names = _names(
+    names = tidied(
         re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
     )
     _require_width(grid, len(names))
@@ -73,18 +70,24 @@ def read_arff(text: str) -> Sheet:
     return Sheet(names, grid, "rows", target)
 
 
-def read_orange(text: str, decimal: str | None) -> Sheet:
-    """Orange's three header lines: names, types and roles."""
-    *header, body = text.split("\n", 3)
-    names, _, roles = (_cells(line, "\t") for line in header)
-    grid = _body(read_delimited(body, decimal, separator="\t", first_line=4))
-    names = names[: np.flatnonzero(names != "")[-1] + 1]
-    _require_width(grid, len(names))
-    marked = {name: set(role.split()) for name, role in zip(names, roles, strict=False) if role}
-    targets = [name for name, role in marked.items() if role & {"class", "c"}]
-    unused = [name for name, role in marked.items() if any("=" not in flag for flag in role)]
-    target = targets[0] if len(targets) == 1 else None
-    return Sheet(names, grid.take(columns=slice(len(names))), "rows", target, not_features=unused)
+def with_orange_header(sheet: Sheet) -> Sheet:
+    """Apply the rows of types and roles that Orange puts below the names, if they are there."""
+    cells = sheet.cells
+    if len(cells.numbers) < 2 or not np.isnan(cells.numbers[0]).all():
+        return sheet
+    if matches(cells.row(0), _ORANGE_TYPE).mean() <= 0.5:
+        return sheet
+    roles = cells.row(1)
+    if matches(roles, rf"^({_ORANGE_ROLE} *)*$").mean() < 0.9:  # that row was empty
+        return replace(sheet, cells=cells.take(slice(1, None)), samples_in="rows")
+    targets = sheet.names[matches(roles, r"(^| )(class|c)( |$)")]
+    return replace(
+        sheet,
+        cells=cells.take(slice(2, None)),
+        samples_in="rows",
+        target=targets[0] if len(targets) == 1 else None,
+        not_features=list(sheet.names[matches(roles, r"(^| )[a-z]+( |$)")]),
+    )
 
 
 def read_gct(text: str, decimal: str | None) -> Sheet:
@@ -126,16 +129,17 @@ def read_cls(text: str) -> Sheet:
     if codes is None:
         raise ValueError(f"The labels {listed(used)} are neither class names nor class numbers.")
     meaning = dict(zip(codes, classes, strict=True))
-    extras = {"class": _names(meaning[label] for label in labels)}
+    extras = {"class": tidied(meaning[label] for label in labels)}
     return Sheet(numbered(0), Grid.build(np.empty((samples, 0))), "rows", "class", extras=extras)
 
 
 def read_geo(text: str, decimal: str | None) -> Sheet:
     """A GEO series matrix. The samples' characteristics may serve as labels or groups."""
-    begin, end = text.find("!series_matrix_table_begin"), text.rfind("!series_matrix_table_end")
-    if not 0 <= begin < end:
-        raise ValueError("The series matrix has no complete table. It may be cut short.")
-    header, body = text[:begin], text[text.find("\n", begin) + 1 : text.rfind("\n", 0, end)]
+    begin = re.search(r'!series_matrix_table_begin[\t ,;"\r]*\n', text)
+    end = text.rfind("\n!series_matrix_table_end")
+    if begin is None or end < begin.end():
+        raise ValueError("The series matrix has no complete table. It may be cut short or damaged.")
+    header, body = text[: begin.start()], text[begin.end() : end + 1]
     separator = find_separator(body)
     grid = _body(
         read_delimited(body, decimal, separator=separator, first_line=header.count("\n") + 2)
@@ -171,7 +175,7 @@ def read_libsvm(text: str) -> Sheet:
         X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"The LIBSVM file is damaged ({error}).") from error
-    if not text.endswith("\n") and X.indices[-1] < X.shape[1] - 1:
+    if not text.endswith("\n") and X.shape[1] - 1 not in X[-1].indices:
         raise ValueError(
             "The last line may be cut short. If it is whole, end it with a line break."
         )
@@ -184,13 +188,9 @@ def read_libsvm(text: str) -> Sheet:
 
 def _cells(line: str, separator: str) -> np.ndarray:
     try:
-        return _names(next(csv.reader([line.rstrip("\r")], delimiter=separator)))
+        return tidied(next(csv.reader([line.rstrip("\r")], delimiter=separator)))
     except csv.Error as error:
         raise ValueError(f"A header line is damaged ({error}).") from error
-
-
-def _names(names: Iterable[str]) -> np.ndarray:
-    return tidy(pa.array(names, pa.string())).to_numpy(zero_copy_only=False)
 
 
 def _body(grid: Grid) -> Grid:

@@ -1,0 +1,242 @@
+"""Every format gives back the table that was written, and a damaged file gives an error."""
+
+import csv
+import gzip
+import io
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+from sklearn.datasets import dump_svmlight_file
+
+from widesvm.io import delimited, limits
+from widesvm.io.spreadsheet import write_csv
+from widesvm.io.table import read_features, read_study
+
+read = partial(read_study, verbose=False)
+
+GENES = ["<script>", "=SUM(A1)", "$a_b$", "NA", "β-actin", "1007_s_at", "a,b", "ID1"]
+X = pd.DataFrame(
+    np.random.default_rng(0).normal(0, 90, (12, 8)).round(2),
+    [f"S{i}" for i in range(12)],
+    GENES,
+)
+Y = pd.Series(["tumor", "normal", "normal"] * 4, X.index, name="class")
+FULL = X.assign(**{"class": Y}).rename_axis("sample")
+BY_GENE = X.T.rename_axis("gene")
+
+
+def to_arff(path):
+    header = "".join(f"@attribute '{gene}' numeric\n" for gene in GENES)
+    rows = FULL.to_csv(index=False, header=False)
+    text = f"% note\n@relation r\n{header}@attribute kind {{tumor, normal}}\n@data\n{rows}"
+    path.write_bytes(text.encode())
+
+
+def to_gct(path):
+    table = BY_GENE.copy()
+    table.insert(0, "Description", "na")
+    path.write_bytes(("#1.2\n8\t12\n" + table.to_csv(sep="\t")).encode())
+    path.with_suffix(".cls").write_text("12 2 1\n# tumor normal\n" + "0 1 1 " * 4 + "\n")
+
+
+def to_geo(path):
+    tissue = "\t".join(f'"tissue: {label}"' for label in Y)
+    table = BY_GENE.rename_axis("ID_REF").to_csv(sep="\t", quoting=csv.QUOTE_NONNUMERIC)
+    path.write_bytes(
+        f'!Series_title\t"x"\n!Sample_characteristics_ch1\t{tissue}\n'
+        f"!series_matrix_table_begin\n{table}!series_matrix_table_end\n".encode()
+    )
+
+
+def to_orange(path):
+    table = pd.concat([Y.rename("gene"), X], axis=1).to_csv(sep="\t", index=False)
+    header, rows = table.split("\n", 1)
+    types = "\t".join(["discrete"] + ["continuous"] * 8)
+    path.write_bytes(f"{header}\n{types}\nclass\n{rows}".encode())
+
+
+def to_matlab(path, **options):
+    cells = partial(np.array, dtype=object)
+    savemat(path, {"X": X.to_numpy(), "Y": cells(Y), "genes": cells(GENES)}, **options)
+
+
+WRITERS = {
+    "rows.csv": FULL.to_csv,
+    "columns.tsv": partial(FULL.T.rename_axis("gene").to_csv, sep="\t"),
+    "rows.csv.gz": FULL.to_csv,
+    "rows.parquet": partial(FULL.to_parquet, write_page_checksum=True),
+    "rows.xlsx": lambda path: FULL.rename(columns={"=SUM(A1)": " =SUM(A1)"}).to_excel(path),
+    "weka.arff": to_arff,
+    "genes.gct": to_gct,
+    "series.txt": to_geo,
+    "orange.tab": to_orange,
+    "plain.mat": to_matlab,
+    "packed.mat": partial(to_matlab, do_compression=True),
+    "libsvm.ds": lambda path: dump_svmlight_file(X, Y == "tumor", str(path), zero_based=False),
+}
+
+
+@pytest.fixture(params=WRITERS)
+def path(request, tmp_path):
+    WRITERS[request.param](tmp_path / request.param)
+    return tmp_path / request.param
+
+
+def test_each_format_gives_the_table(path):
+    table = read(path)
+    np.testing.assert_allclose(table.X, X, rtol=1e-14)
+    if path.suffix == ".ds":
+        assert list(table.y) == list(Y == "tumor")
+    else:
+        assert (list(table.X.columns), list(table.y)) == (GENES, list(Y))
+    panel = list(table.X.columns[[1, 3, 4]])
+    pd.testing.assert_frame_equal(read_features(path, panel, verbose=False), table.X[panel])
+
+
+def outcome(path, content):
+    """The table in a file with this content, or None after a one-line error that names a file."""
+    path.write_bytes(content)
+    try:
+        return read(path)
+    except ValueError as error:
+        assert str(error).startswith(path.stem) and "\n" not in str(error)
+        return None
+
+
+def trials(path):
+    return {".mat": 4, ".xlsx": 10}.get(path.suffix, 60)  # those two start a process each time
+
+
+def test_a_truncated_file_gives_an_error_or_only_true_values(path):
+    content, whole = path.read_bytes(), read(path)
+    for size in np.random.default_rng(1).integers(len(content), size=trials(path)):
+        table = outcome(path, content[:size])
+        if table is not None and path.suffix != ".mat":
+            # A cut at the end of a line leaves a smaller table, which only some formats can tell.
+            assert path.suffix in (".csv", ".tab", ".arff", ".ds") or len(table.X) == len(X)
+            same = table.X.to_numpy() == whole.X.to_numpy()[: len(table.X)]
+            assert same.ravel()[:-1].all()  # the last number of a file can lose digits unseen
+            assert list(table.y) == list(whole.y[: len(table.y)])
+        elif table is not None:
+            np.testing.assert_array_equal(table.X, X)
+
+
+def test_a_damaged_byte_gives_an_error_or_spoils_at_most_its_cell(path):
+    content, whole = path.read_bytes(), read(path)
+    random = np.random.default_rng(2)
+    for position in random.integers(len(content), size=trials(path)):
+        damaged = bytearray(content)
+        damaged[position] = random.integers(256)
+        table = outcome(path, damaged)
+        if table is None:
+            continue
+        if table.X.shape == X.shape:
+            assert (table.X.to_numpy() != whole.X.to_numpy()).sum() <= 2
+        else:  # a sample lost its label, or a LIBSVM index changed
+            assert path.suffix == ".ds" or any(note not in whole.notes for note in table.notes)
+
+
+def test_a_matlab_file_that_crashes_scipy_gives_an_error(tmp_path):
+    path = tmp_path / "crash.mat"
+    savemat(path, {"X": X.to_numpy()})
+    content = bytearray(path.read_bytes())
+    content[176:178] = b"\xff\xff"  # the type of the matrix's numbers
+    assert outcome(path, content) is None
+
+
+@pytest.mark.parametrize("edge", [0, 8])
+def test_a_bare_matrix_gives_up_its_label_and_matches_only_its_own_width(tmp_path, edge):
+    codes = (Y == "tumor").to_numpy(int)
+    savemat(tmp_path / "a.mat", {"data": np.insert(X.to_numpy(), edge, codes, axis=1)})
+    table = read(tmp_path / "a.mat")
+    np.testing.assert_array_equal(table.X, X)
+    assert list(table.y) == list(codes)
+    panel = list(table.X.columns[2:4])
+    np.savetxt(tmp_path / "new.txt", X)
+    np.testing.assert_array_equal(read_features(tmp_path / "new.txt", panel), X.iloc[:, 2:4])
+    np.savetxt(tmp_path / "new.txt", X.iloc[:, 1:])
+    with pytest.raises(ValueError, match="missing"):
+        read_features(tmp_path / "new.txt", panel)
+
+
+def test_a_matlab_matrix_may_have_genes_in_rows(tmp_path):
+    savemat(tmp_path / "train.mat", {"X": X.to_numpy().T, "Y": (Y == "tumor").to_numpy(int)})
+    savemat(tmp_path / "new.mat", {"X": X.to_numpy().T[:, :5]})
+    panel = list(read(tmp_path / "train.mat").X.columns[1:3])
+    np.testing.assert_array_equal(read_features(tmp_path / "new.mat", panel), X.iloc[:5, 1:3])
+
+
+@pytest.mark.parametrize("marker", [b"_begin\n", b"\n!series_matrix_table_end"])
+def test_a_series_matrix_loses_no_gene_to_a_broken_marker(tmp_path, marker):
+    to_geo(path := tmp_path / "series.txt")
+    assert outcome(path, path.read_bytes().replace(marker, marker.strip())) is None
+
+
+def test_rival_sheets_need_an_option(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"note": ["Read me"]}).to_excel(book, sheet_name="notes")
+        FULL.to_excel(book, sheet_name="train")
+        FULL[:6].to_excel(book, sheet_name="test")
+    with pytest.raises(ValueError, match="--sheet from 'train', 'test'"):
+        read(path)
+    assert len(read(path, sheet="test").X) == 6
+
+
+def test_libsvm_features_that_a_later_file_never_mentions_are_zero(tmp_path):
+    (path := tmp_path / "a.txt").write_text("1 2:0.5\n-1 1:3 2:1\n")
+    assert read_features(path, ["V1", "V9"]).to_numpy().tolist() == [[0, 0], [3, 0]]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 50)
+    random = np.random.default_rng(3)
+    pieces = ["a", "é", '"', ",", ";", "\t", "\n", " ", "'", "7", "-"]
+
+    def word():
+        return "x" + "".join(random.choice(pieces, random.integers(5))) + "y"
+
+    for quoting in [csv.QUOTE_MINIMAL, csv.QUOTE_ALL] * 10:
+        numbers = random.normal(size=(9, 3)) * 10.0 ** random.integers(-20, 20, (9, 3))
+        rows = [[word(), *row, word()] for row in numbers.tolist()]
+        csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
+        grid = delimited.read_delimited(text.getvalue())
+        np.testing.assert_array_equal(grid.numbers[:, 1:4], numbers)
+        assert [list(grid.column(j)) for j in (0, 4)] == [[r[j] for r in rows] for j in (0, 4)]
+
+
+def test_input_past_a_limit_is_refused(tmp_path):
+    assert limits.MAX_SAMPLES >= 12_000 and limits.MAX_FEATURES >= 1_000_000
+    path = tmp_path / "a.csv"
+    path.write_text("class,g\n" + "a,0.5\nb,1.5\n" * (limits.MAX_SAMPLES // 2 + 1))
+    with pytest.raises(ValueError, match="samples are more than the limit"):
+        read(path)
+    path.write_text("1," * (limits.MAX_FEATURES + 2000) + "1\n")
+    with pytest.raises(ValueError, match="past the limit"):
+        read(path)
+
+
+def test_a_file_too_large_for_memory_is_refused(path, monkeypatch):
+    monkeypatch.setattr(limits, "free_memory", lambda: 1000)
+    with pytest.raises(ValueError, match="GB of memory"):
+        read(path)
+
+
+def test_a_small_gzip_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**6)
+    (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"0," * 10**6))
+    with pytest.raises(ValueError, match="Unpacking"):
+        read(path)
+
+
+def test_written_text_is_no_formula_and_reads_back(tmp_path):
+    frame = X.assign(note=["=1+1", " @x", "-1", "+", "-a", "b"] * 2).rename_axis("sample")
+    write_csv(frame, path := tmp_path / "a.csv", index=True)
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+    assert header[1:6] == ["<script>", "'=SUM(A1)", "$a_b$", "NA", "β-actin"]
+    assert [row[-1] for row in rows[:6]] == ["'=1+1", "' @x", "-1", "'+", "'-a", "b"]
+    np.testing.assert_array_equal(read_features(path, GENES), X)

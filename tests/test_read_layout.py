@@ -1,0 +1,266 @@
+"""Tables as people save them give the clean result, or a message that names the way out."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from widesvm import read_table
+from widesvm.io.table import read_features, read_study
+
+read = partial(read_study, verbose=False)
+
+X = pd.DataFrame(
+    np.random.default_rng(0).normal(500, 900, (12, 6)).round(2),
+    [f"P-{i:02}" for i in range(1, 13)],
+    ["TP53", "Müller", "ID2", "g4", "g5", "g6"],
+).rename_axis("sample")
+Y = pd.Series(["tumor", "normal", "normal"] * 4, X.index, name="class")
+FULL = X.assign(**{"class": Y})
+TEXT = FULL.to_csv(lineterminator="\n")
+HEADER, BODY = TEXT.split("\n", 1)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="data.csv", **options):
+        if not isinstance(content, str | bytes):
+            content = content.to_csv(**options)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+def assert_clean(table):
+    assert list(table.X.columns) == list(X.columns)
+    np.testing.assert_array_equal(table.X, X)
+    assert list(table.y) == list(Y)
+
+
+def spelled(pattern, marks=",."):
+    numbers = X.map(lambda x: format(x, pattern).translate(str.maketrans(",.", marks)))
+    return numbers.assign(**{"class": Y})
+
+
+SAVED_AS = {
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": FULL.to_csv(sep="\t").encode("utf-16"),
+    "windows": TEXT.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": TEXT.replace("\n", "\r"),
+    "decomposed accents": TEXT.replace("ü", "u\u0308"),
+    "decimal commas": FULL.to_csv(sep=";", decimal=","),
+    "quoted decimal commas": FULL.to_csv(decimal=","),
+    "thousands": spelled(",.2f").to_csv(),
+    "german thousands": spelled(",.2f", ".,").to_csv(sep=";"),
+    "french thousands": spelled(",.2f", "\xa0,").to_csv(sep=";"),
+    "minus sign": TEXT.replace(",-", ",−"),
+    "all quoted": FULL.to_csv(quoting=1),
+    "padded": TEXT.replace(",", " , "),
+    "spaces": TEXT.replace(",", "   "),
+    "sep line": "sep=|\n" + TEXT.replace(",", "|"),
+    "titles": "Study 4, final\nExported,2020\n\n" + TEXT,
+    "padded title": "Study 4,,,,,,,\n,,,,,,,\n" + TEXT + ",,,,,,,\n\n",
+    "comments": "# made by a tool\n" + TEXT + "# end\n",
+    "blank lines": TEXT.replace("\n", "\n \n"),
+    "closing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "units": f"{HEADER}\n,mg,mg,mg,mg,mg,mg,\n{BODY}",
+    "total": TEXT + "Total,1,2,3,4,5,6,\n",
+    "r table": TEXT.removeprefix("sample,").replace(",", "\t"),
+    "row numbers": FULL.reset_index().to_csv(),
+    "sorted row numbers": FULL.assign(n=np.roll(np.arange(12), 5)).to_csv(),
+    "numeric ids": FULL.assign(PatientID=[9001, 17, 340] * 4).to_csv(),
+    "label copies": FULL.assign(a=(Y == "tumor") * 1, b=Y.str[0]).to_csv(),
+    "free text": FULL.assign(notes=["ok", "redo, twice", "late"] * 4).to_csv(),
+    "label spellings": TEXT.replace("tumor", " Tumor", 1).replace("normal", "NORMAL ", 1),
+    "unlabelled": TEXT + "Q1,1,2,3,4,5,6,\nQ2,1,2,3,4,5,6,NA\n",
+    "in columns": FULL.T.to_csv(),
+    "annotated columns": FULL.T.rename_axis("gene").assign(type="coding", Length=70).to_csv(),
+    "labels as header": X.set_axis(Y).T.rename_axis("gene").to_csv(),
+}
+
+
+@pytest.mark.parametrize("content", SAVED_AS.values(), ids=SAVED_AS)
+def test_the_way_a_table_is_saved_does_not_matter(file, content):
+    assert_clean(read(file(content)))
+
+
+REFUSED = {
+    "header only": (HEADER, "no data"),
+    "empty": ("", "empty"),
+    "binary": (bytes(range(256)), "none of the formats"),
+    "short line": (TEXT.replace(",tumor", "", 1), "Line 2 has 7 cells"),
+    "long line": (TEXT.replace(",tumor", ",5,tumor", 1), "Line 2 has 9 cells"),
+    "cut label": (TEXT[:-3], "cut short"),
+    "word": (TEXT.replace(str(X.g4.iloc[1]), "<0.1"), "'g4' holds '<0.1' for sample 'P-02'"),
+    "percentages": (FULL.assign(g4="12%").to_csv(), "'g4' holds '12%'"),
+    "infinity": (TEXT.replace(str(X.g4.iloc[1]), "-Inf"), "'g4' is infinite"),
+    "no labels": (X.to_csv(), "--target .* --labels"),
+    "two labels": (X.assign(a=Y, b=["x", "y"] * 6).to_csv(), "'a', 'b'. .* --target"),
+    "predictor or label": (X.assign(famhist=Y, chd=[0, 1] * 6).to_csv(), "'famhist', 'chd'"),
+    "one class": (X.assign(label="a").to_csv(), "Two classes"),
+    "comma": (spelled(",.0f").to_csv(sep="\t"), "--decimal"),
+    "point": (spelled(",.0f", ".,").to_csv(sep=";"), "--decimal"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_a_refusal_names_the_cause(file, content, message):
+    with pytest.raises(ValueError, match=f"^data.csv: .*{message}"):
+        read(file(content))
+
+
+def test_options_settle_what_is_ambiguous(file):
+    np.testing.assert_array_equal(read(file(REFUSED["comma"][0]), decimal=".").X, X.round())
+    np.testing.assert_array_equal(read(file(REFUSED["point"][0]), decimal=",").X, X.round())
+    assert_clean(read(file(FULL.assign(age=X.g4 / 7)), "CLASS", ignore=["age"]))
+    russian = file(TEXT.replace("Müller", "белок").encode("cp1251"))
+    assert "белок" in read(russian, encoding="cp1251").X
+    with pytest.raises(ValueError, match="measurement"):
+        read(file(TEXT), "g4")
+
+    square, labels = file(X[:6], index=False), file("a\nb\n" * 3, "labels.txt")
+    with pytest.raises(ValueError, match="--samples-in"):
+        read(square, labels=labels)
+    np.testing.assert_array_equal(read(square, labels=labels, samples_in="columns").X, X[:6].T)
+
+
+def test_gene_annotations_are_not_taken_for_labels(file):
+    genes = pd.DataFrame(np.random.default_rng(1).normal(size=(1200, 4)), columns=[*"ABCD"])
+    genes = genes.rename(index="g{}".format).assign(kind=["coding", "lnc"] * 600)
+    with pytest.raises(ValueError, match="samples or genes"):
+        read(file(genes))
+    with pytest.raises(ValueError, match="no class labels"):
+        read(file(genes[:20].rename_axis("Gene symbol")))
+
+
+def test_counts_headed_by_their_class(file):
+    counts = X.abs().round().set_axis(["case", "control"] * 6)
+    table = read(file(counts.T.rename_axis("gene")))
+    np.testing.assert_array_equal(table.X, counts)
+    assert list(table.y) == list(counts.index)
+
+
+def test_it_prints_what_it_understood(file, capsys):
+    features, _ = read_table(file(SAVED_AS["label copies"]))
+    assert list(features.index) == list(X.index)
+    out, err = capsys.readouterr()
+    assert not out
+    for fact in ("12 samples, 6 features", "'normal' 8, 'tumor' 4", "copy of the label): 'a', 'b'"):
+        assert fact in err
+
+
+def test_missing_values(file):
+    spellings = ["", "NA", "n/a", "NaN", "?", "#DIV/0!", "null", "-", "."]
+    table = read(file(FULL.assign(g4=[*spellings, 1, 2.5, 3])))
+    np.testing.assert_array_equal(table.X.g4, [np.nan] * 9 + [1, 2.5, 3])
+
+
+def test_names_that_look_like_numbers_keep_their_spelling(file):
+    names, ids = ["1.10", "1.1", "2E5", "007", "7", "-0"], [f"{i:03}" for i in range(12)]
+    table = read(file(FULL.set_axis([*names, "class"], axis=1).set_axis(ids)))
+    assert (list(table.X.columns), list(table.X.index)) == (names, ids)
+
+
+@pytest.mark.parametrize(
+    "classes", [["NA", "EU"], ["<script>", "=SUM(A1)", "NA"], ["AA", "Aa", "aa"], ["+", "-"]]
+)
+def test_odd_labels_stay_text(file, classes):
+    labels = classes * (12 // len(classes))
+    assert list(read(file(X.assign(label=labels))).y) == labels
+
+
+def test_a_common_na_label_must_be_settled(file):
+    path = file(pd.concat([X, X]).assign(label=["a", "b"] * 10 + ["NA"] * 4))
+    with pytest.raises(ValueError, match="--classes"):
+        read(path)
+    assert len(read(path, classes=["A", "b"]).y) == 20
+    assert read(path, classes=["a", "NA"]).y.value_counts().to_dict() == {"a": 10, "NA": 4}
+
+
+def test_whole_number_labels_are_numbers(file):
+    assert list(read(file(X.assign(y=["1", "1.0", "-1"] * 4))).y) == [1, 1, -1] * 4
+
+
+def test_groups_come_from_either_file_and_are_no_feature(file):
+    pairs = np.repeat([3.5, 1, 2, 9, 5, 4], 2)
+    inside = read(file(FULL.assign(pair=pairs)), groups="pair")
+    labels = file(Y.to_frame().assign(pair=pairs)[::-1], "labels.csv")
+    beside = read(file(X), labels=labels, groups="pair")
+    for table in (inside, beside):
+        assert_clean(table)
+        assert list(table.groups.astype(float)) == list(pairs)
+
+
+LABEL_FILES = {
+    "shuffled": Y[::-1].to_csv(),
+    "longer": Y[::-1].to_csv() + "Q1,other\n",
+    "no header": Y[::-1].to_csv(header=False),
+    "renamed by R": Y[::-1].rename(lambda name: name.replace("-", ".").lower()).to_csv(),
+    "with row numbers": Y[::-1].reset_index().to_csv(),
+    "across": Y[::-1].to_frame().T.to_csv(),
+    "by position": "\n".join(Y),
+    "on one line": ",".join(Y),
+}
+
+
+@pytest.mark.parametrize("name", LABEL_FILES)
+@pytest.mark.parametrize("data", [X, X.T, X.reset_index()], ids=["rows", "columns", "numbered"])
+def test_labels_are_joined_on_id(file, name, data):
+    table = read(file(data), labels=file(LABEL_FILES[name], "labels.txt"))
+    assert_clean(table)
+    assert ("by position" in table.describe()) == (name in ("by position", "on one line"))
+
+
+@pytest.mark.parametrize(
+    ("data", "labels", "message"),
+    [
+        (X, "\n".join(Y[1:]), "counts differ"),
+        (X, Y.to_csv() + "P-01,normal\n", "twice"),
+        (X, Y[::-1].rename(lambda name: f"case{name[2:]}").to_csv(), "another order"),
+        (X.set_axis(range(12)), Y.set_axis(range(1, 13)).to_csv(), "only in part"),
+    ],
+    ids=["count", "conflict", "order", "off by one"],
+)
+def test_a_doubtful_join_is_refused(file, data, labels, message):
+    with pytest.raises(ValueError, match=message):
+        read(file(data), labels=file(labels, "labels.txt"))
+
+
+def test_codings_apply_to_a_single_new_sample(file):
+    table = read(file(FULL.assign(famhist=["Present", "absent ", "Absent", "Absent"] * 3)))
+    assert table.codings == {"famhist": {"Absent": 0, "Present": 1}}
+    assert list(table.X.famhist) == [1, 0, 0, 0] * 3
+    predict = partial(read_features, features=["g4", "famhist"], codings=table.codings)
+    for text in ("famhist,id,g4\npresent,A,2.5", "gene,A\ng4,2.5\nfamhist,Present"):
+        assert predict(file(text)).to_dict("index") == {"A": {"g4": 2.5, "famhist": 1}}
+    with pytest.raises(ValueError, match="'famhist' holds 'Unsure'"):
+        predict(file("famhist,g4\nUnsure,1"))
+
+
+@pytest.mark.parametrize("turn", [False, True])
+@pytest.mark.parametrize("samples", [1, 2, 12])
+@pytest.mark.parametrize("panel", [["g4"], ["TP53", "ID2", "g6"]])
+def test_features_are_found_by_name(file, turn, samples, panel):
+    new = X.iloc[:samples][panel[::-1]].rename(columns=str.lower)
+    found = read_features(file(new.T if turn else new), panel)
+    pd.testing.assert_frame_equal(found, X.iloc[:samples][panel])
+
+
+def test_missing_features_are_named(file):
+    with pytest.raises(ValueError, match="2 of the 3 features are missing: 'BRCA1', 'MYC'"):
+        read_features(file(X.T), ["BRCA1", "g4", "MYC"])
+
+
+def test_repeated_names_are_numbered_and_never_mismatched(file, capsys):
+    repeated = FULL.set_axis(["A", "B", "A", "A_2", "C", "A", "class"], axis=1)
+    table = read(file(repeated))
+    assert list(table.X.columns) == ["A", "B", "A_3", "A_2", "C", "A_4"]
+    panel = ["B", "A_3", "C"]
+    pd.testing.assert_frame_equal(read_features(file(repeated), panel), table.X[panel])
+    assert "matched in order" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="cannot be told apart"):
+        read_features(file(repeated.iloc[:, ::-1]), panel)
+    with pytest.raises(ValueError, match="missing: 'A_3'"):
+        read_features(file(repeated.iloc[:, 1:5].drop(columns="A_2")), panel)
