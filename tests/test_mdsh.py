@@ -82,6 +82,20 @@ def test_constant_genes_are_dropped_and_units_do_not_matter(colon):
     np.testing.assert_allclose(plain.decision_function(X), other.decision_function(padded))
 
 
+def test_a_missing_value_counts_as_the_training_mean(colon):
+    X, y = colon
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.1).assign(empty=np.nan)
+    model = quick().fit(gappy, y)
+    assert not model.support_[-1]
+    np.testing.assert_allclose(
+        model.decision_function(gappy[:5]), model.decision_function(gappy.fillna(gappy.mean())[:5])
+    )
+    genes = np.nan_to_num(scale(model.transform(gappy)))
+    svc = SVC(C=model.C_, gamma=model.gamma_)
+    accuracy = cross_val_score(svc, genes, y, cv=PredefinedSplit(model.folds_)).mean()
+    assert model.search_accuracy_ == pytest.approx(accuracy)
+
+
 def test_a_class_smaller_than_the_fold_count():
     y = np.repeat([0, 1, 2], [12, 3, 2])
     X = 10.0 * y[:, None] + np.random.default_rng(0).normal(size=(17, 6))
@@ -92,7 +106,7 @@ def test_a_class_smaller_than_the_fold_count():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[0], [1], [np.nan], [3]], [0, 0, 1, 1], "NaN"),
+        ([[np.nan]] * 4, [0, 0, 1, 1], "Every feature is constant"),
         ([[0], [1], [np.inf], [3]], [0, 0, 1, 1], "infinity"),
         ([[0], [1], [1e200], [3]], [0, 0, 1, 1], "too large"),
         ([[0], [1], [2], [3]], [1, 1, 1, 1], "only one class"),

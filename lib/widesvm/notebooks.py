@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -47,6 +48,9 @@ def execute(
 
 class _ThisPython(AsyncKernelManager):
     def __init__(self, **options: Any) -> None:
+        if os.name == "posix":  # socket files: no port is opened, and no network is needed
+            self._sockets = TemporaryDirectory(prefix="widesvm")
+            options |= {"transport": "ipc", "ip": f"{self._sockets.name}/k"}
         # With no folders to search, "python3" means the ipykernel of this interpreter.
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 

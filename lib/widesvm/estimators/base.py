@@ -40,7 +40,7 @@ def check_count(name: str, value: Any, low: int = 1) -> None:
 
 
 def check_squarable(X: np.ndarray) -> None:
-    if max(X.max(), -X.min()) > 1e150:
+    if max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None)) > 1e150:
         raise ValueError("X has values too large to square. Rescale it.")
 
 

@@ -1,5 +1,6 @@
 """MDSH-SVM: one search for the genes, C and γ of an RBF SVM."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
@@ -31,7 +32,8 @@ _NEAR_ZERO = 1e-8  # a standard deviation this small beside the gene's mean is o
 class MDSHSVC(SelectingClassifier):
     """Maximise k-fold accuracy − λ|s|/D over a gene mask s, C and γ, then fit that SVM.
 
-    `fit` takes raw values: it drops genes of near-zero variance and standardises the rest.
+    `fit` takes raw values: it drops genes of near-zero variance and standardises the rest. A
+    missing value counts as its gene's mean in the training data.
 
     Parameters
     ----------
@@ -86,7 +88,7 @@ class MDSHSVC(SelectingClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search, then fit. Samples with the same value in `groups` share an inner fold."""
         optimizer = self._checked_optimizer()
-        values, labels = validate_data(self, X, y, dtype=np.float64)
+        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         if len(values) > MAX_SAMPLES:
             raise ValueError(f"MDSHSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
         self.classes_, codes = encode_classes(labels)
@@ -113,7 +115,8 @@ class MDSHSVC(SelectingClassifier):
         self.support_[varying[mask]] = True
         self.scaler_ = StandardScaler().set_output(transform="default")
         self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
-        self.svm_.fit(self.scaler_.fit_transform(values[:, self.support_]), labels, weights)
+        scaled = self.scaler_.fit_transform(values[:, self.support_])
+        self.svm_.fit(np.nan_to_num(scaled, copy=False), labels, weights)
         return self
 
     def _checked_optimizer(self) -> Callable[[Search], Steps]:
@@ -132,11 +135,13 @@ class MDSHSVC(SelectingClassifier):
 def _standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the genes that vary, and their z-scores. Neither depends on units."""
     check_squarable(X)
-    mean, deviation = X.mean(axis=0), X.std(axis=0)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty genes
+        mean, deviation = np.nanmean(X, axis=0), np.nanstd(X, axis=0)
     varying = np.flatnonzero(deviation > _NEAR_ZERO * np.abs(mean))
     if len(varying) == 0:
         raise ValueError("Every feature is constant, so there is nothing to select.")
     scores = X[:, varying]
     scores -= mean[varying]
     scores /= deviation[varying]
+    scores[np.isnan(scores)] = 0
     return varying, scores

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widesvm.estimators.exact import ExactSVC
@@ -26,13 +26,17 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
     scaler_: Any
     svm_: ExactSVC
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
 
     def _scaled_genes(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
         if hasattr(X, "loc") and hasattr(self, "feature_names_in_"):
             genes = self.feature_names_in_[self.support_]
             columns = X.columns.get_indexer_for(genes)
@@ -44,9 +48,10 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
                 raise ValueError("X has more than one column with the name of a selected gene.")
             X = X.iloc[:, columns].to_numpy(dtype=float, na_value=np.nan)
         else:
-            X = validate_data(self, X, reset=False, ensure_all_finite=finite)[:, self.support_]
-        values = check_array(X, dtype=np.float64, ensure_all_finite=finite, input_name="X")
-        return self.scaler_.transform(values)
+            X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")[:, self.support_]
+        values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+        # On the training scale, 0 is a gene's typical value: it stands in for a missing one.
+        return np.nan_to_num(self.scaler_.transform(values))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""
