@@ -7,47 +7,56 @@ from numba import njit
 
 from widesvm.solvers.sgd.objective import VECTORISE, Gauge, Iterate, Problem, Space
 
-P = dict(grow=1.1, shrink=0.5, ratio=1.0, pre=1.0)
-
 
 def descend(space: Space, problem: Problem, tol: float) -> Iterator[Iterate]:
-    y, C, squared = problem
-    n = len(y)
+    """The model after each step, without end.
+
+    The hinge's corner is rounded over a margin of `width`; the squared hinge, which has no corner,
+    is divided by a `width` that ends at 1. Iterates are measured on the true objective.
+    """
+    n, typical_C = len(problem.y), problem.C.mean()
     gauge = Gauge(space, problem, tol)
-    width = max(1.0, C.mean() * space.spread)
-    w, values, b = np.zeros(space.size), np.zeros(n), 0.0
+    rates = space.rates(0.1 * typical_C * n / space.size)
+    width, least_width = max(1.0, typical_C * space.spread), 1.0 if problem.squared else 1e-9
+    w, values = np.zeros(space.size), np.zeros(n)
     last, last_values = w, values
-    step, run = 1.0, 0
-    rates = space.rates(P["pre"] * C.mean() * n / space.size)
-    b, beta, loss = _smoothed(problem, width, values, b)
+    step, longest_step, run = 1.0, 1 / np.max(rates), 0
+    b, beta, loss = _smoothed(problem, width, values, 0.0)
     v = space.combine(beta)
     while True:
         gradient = w - v
         direction = rates * gradient
         shift = space.values(direction)
-        slope, length = space.inner(gradient, direction), space.inner(direction, direction)
-        linear = beta @ shift
-        step = min(step * P["grow"], 1 / np.max(rates))
+        # Halve the step until it gains half of what the slope promises. Only the sizes of the
+        # inner products count, as an indefinite kernel can make them negative.
+        slope, length = (
+            abs(space.inner(gradient, direction)),
+            abs(space.inner(direction, direction)),
+        )
+        step, loss_slope = min(1.3 * step, longest_step), beta @ shift
         for _ in range(60):
             landed_values = values - step * shift
-            trial_b, _, trial = _smoothed(problem, width, landed_values, b)
-            bend = trial - loss - step * linear
-            if bend <= step / 2 * (abs(slope) - step * abs(length)) + 1e-14 * loss:
+            landed_b, _, landed_loss = _smoothed(problem, width, landed_values, b)
+            bend = landed_loss - loss - step * loss_slope
+            if bend <= step / 2 * (slope - step * length) + 1e-12 * loss:
                 break
             step /= 2
+
         landed = w - step * direction
         travel = landed - last
-        run = 0 if space.inner(gradient, travel) > 0 else run + 1
+        run = 0 if space.inner(gradient, travel) > 0 else run + 1  # uphill: drop the momentum
         momentum = run / (run + 3)
         w = landed + momentum * travel
         values = landed_values + momentum * (landed_values - last_values)
         last, last_values = landed, landed_values
-        b, beta, loss = _smoothed(problem, width, values, trial_b)
+        b, beta, loss = _smoothed(problem, width, values, landed_b)
         v = space.combine(beta)
         iterate = gauge(w, b, values, beta, v)
         yield iterate
-        if space.magnitude(w - v) / 2 * (1 + P["ratio"]) < iterate.gap:
-            width = max(width * P["shrink"], 1.0 if squared else 1e-9)
+
+        # The gap is half the squared gradient plus the cost of smoothing. Cut the larger part.
+        if space.magnitude(w - v) < iterate.gap and width > least_width:
+            width = max(width / 2, least_width)
             b, beta, loss = _smoothed(problem, width, values, b)
             v = space.combine(beta)
 
@@ -72,10 +81,11 @@ def _smoothed(
             total += alpha
             curvature += C[i] * ((share > 0.0) & (share < cap))
             loss += alpha * (slack - share / (2 * steepness))
-        if not abs(excess) > 1e-10 * total:
+        move = min(max(excess / (curvature * steepness + 1e-300), -leap), leap)
+        if not (abs(excess) > 1e-10 * total and abs(move) > 1e-15 * (1 + abs(b))):
             break
         low, high = (b, high) if excess > 0 else (low, b)
-        b += min(max(excess / (curvature * steepness + 1e-300), -leap), leap)
+        b += move
         leap *= 2
         if not low < b < high:
             b = (low + high) / 2

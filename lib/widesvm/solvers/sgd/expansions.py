@@ -1,5 +1,6 @@
 """The space of a kernel, where w = Σ cᵢφᵢ is held as c followed by the values w·φᵢ."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numba import njit
 
 from widesvm.kernels import Kernel
 from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step
+from widesvm.solvers.sgd.single import SingleRBF
 from widesvm.solvers.sgd.sums import kernel_sums
 
 MAX_HELD = 4000  # samples whose kernel matrix is kept: 128 MB
@@ -14,38 +16,68 @@ _BLOCK = 256
 _ANCHORS = 64
 
 
-class KernelSpace:
-    """See `Space`. The centre is the mean of a few anchor samples, so that c stays sparse."""
+def is_definite(kernel: Kernel) -> bool:
+    return kernel.name != "sigmoid" and (kernel.name != "poly" or kernel.coef0 >= 0)
 
-    def __init__(self, X: np.ndarray, kernel: Kernel) -> None:
+
+def _ordinary(squared_lengths: np.ndarray) -> np.ndarray:
+    """A mask without the outliers, one of which would set the centre and every step size."""
+    sizes = np.abs(squared_lengths)
+    limit = 100 * np.sort(sizes)[len(sizes) // 2]
+    return ~(sizes > limit) | (limit == 0)
+
+
+class KernelSpace:
+    """See `Space`. The centre is the mean of a few anchor samples, so that c stays sparse.
+
+    Past MAX_HELD samples, kernel values are computed each time they are needed: for the RBF kernel
+    in single precision, if that keeps their relative error below `precision`.
+    """
+
+    def __init__(self, X: np.ndarray, kernel: Kernel, precision: float) -> None:
         self.X, self.kernel, self.n = X, kernel, len(X)
-        self.size = 2 * self.n
-        self.definite = kernel.name != "sigmoid" and (kernel.name != "poly" or kernel.coef0 >= 0)
-        self._anchors = slice(None, None, -(-self.n // _ANCHORS))
+        self.size, self.definite = 2 * self.n, is_definite(kernel)
         held = kernel(X, X) if self.n <= MAX_HELD else None
+        some = np.arange(0, self.n, -(-self.n // _ANCHORS))
+        own = kernel(X[some], X[some]).diagonal() if held is None else held.diagonal()[some]
+        self._anchors = some[_ordinary(own)]
         near = kernel(X[self._anchors], X) if held is None else held[self._anchors]
         self._to_centre = near.mean(axis=0)
         # The centred kernel is K(i, j) − offset[i] − offset[j].
         self._offset = self._to_centre - self._to_centre[self._anchors].mean() / 2
         self._held = None if held is None else _centre(held, self._offset)
-        sample = self._block(np.arange(self.n)[self._anchors]) if held is None else held
-        self.spread = float(np.abs(sample.diagonal()).mean())
+        lengths = np.abs((self._block(some) if held is None else held).diagonal())
+        if not lengths.max() + np.abs(self._offset).max() < 1e100:
+            raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
+        self.spread = float(lengths[_ordinary(lengths)].mean())
+        self._single = None
+        if held is None and kernel.name == "rbf":
+            single = SingleRBF(X, kernel.gamma)
+            self._single = single if single.relative_error <= min(precision, 1e-4) else None
 
     def _block(self, rows: np.ndarray) -> np.ndarray:
         members = self.X[rows]
         return _centre(self.kernel(members, members), self._offset[rows])
 
-    def _sums(self, rows: np.ndarray, c: np.ndarray) -> np.ndarray:
-        rows, c = rows[c != 0], c[c != 0]
-        sums = kernel_sums(self.kernel, self.X, self.X[rows], c)
-        return sums - c.sum() * self._offset - c @ self._offset[rows]
+    def _summer(self, targets: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """A function of (rows, c) that gives Σⱼ cⱼ φ(rowsⱼ)·φᵢ for each i in `targets`."""
+        single = self._single and self._single.summer(targets)
+        points, offset = self.X[targets], self._offset[targets]
+
+        def sums(rows: np.ndarray, c: np.ndarray) -> np.ndarray:
+            rows, c = rows[c != 0], c[c != 0]
+            plain = single(rows, c) if single else kernel_sums(self.kernel, points, self.X[rows], c)
+            return plain - c.sum() * offset - c @ self._offset[rows]
+
+        return sums
 
     def values(self, w: np.ndarray) -> np.ndarray:
         return w[self.n :]
 
     def combine(self, beta: np.ndarray) -> np.ndarray:
         if self._held is None:
-            return np.concatenate((beta, self._sums(np.arange(self.n), beta)))
+            everyone = np.arange(self.n)
+            return np.concatenate((beta, self._summer(everyone)(everyone, beta)))
         return _combine(self._held, beta)
 
     def inner(self, u: np.ndarray, w: np.ndarray) -> float:
@@ -62,7 +94,7 @@ class KernelSpace:
     def sweep(
         self,
         problem: Problem,
-        rows: np.ndarray,
+        orders: np.ndarray,
         beta: np.ndarray,
         w: np.ndarray,
         b: float,
@@ -71,30 +103,34 @@ class KernelSpace:
     ) -> float:
         c, values = w[: self.n], w[self.n :]
         if self._held is not None:
-            return _sweep(self._held, problem, rows, beta, c, values, b, rates, intercept_rate)
-        for start in range(0, len(rows), _BLOCK):
-            block = rows[start : start + _BLOCK]
-            part = Problem(problem.y[block], problem.C[block], problem.squared)
-            order, moved, change = np.arange(len(block)), beta[block], np.zeros(len(block))
-            b = _sweep(
-                self._block(block),
-                part,
-                order,
-                moved,
-                change,
-                values[block],
-                b,
-                rates,
-                intercept_rate,
+            return _sweep(
+                self._held, problem, orders.ravel(), beta, c, values, b, rates, intercept_rate
             )
-            beta[block] = moved
-            c[block] += change
-            values += self._sums(block, change)
+        # Only the samples being visited need fresh values; the rest catch up at the end.
+        visited = np.sort(orders[0])
+        sums, fresh, before = self._summer(visited), values[visited], c.copy()
+        for order in orders:
+            for start in range(0, len(order), _BLOCK):
+                rows = order[start : start + _BLOCK]
+                part = Problem(problem.y[rows], problem.C[rows], problem.squared)
+                moved, change = beta[rows], np.zeros(len(rows))
+                K, own = self._block(rows), fresh[np.searchsorted(visited, rows)]
+                b = _sweep(K, part, np.arange(len(K)), moved, change, own, b, rates, intercept_rate)
+                beta[rows] = moved
+                c[rows] += change
+                fresh += sums(rows, change)
+        values[visited] = fresh
+        rest = np.delete(np.arange(self.n), visited)
+        values[rest] += self._summer(rest)(visited, (c - before)[visited])
         return b
+
+    def rounding(self, w: np.ndarray) -> float:
+        largest = np.abs(self._to_centre).max() + self.spread
+        return np.finfo(float).eps * largest * np.abs(w[: self.n]).sum()
 
     def uncentre(self, w: np.ndarray, b: float) -> tuple[np.ndarray, float]:
         c = w[: self.n].copy()
-        c[self._anchors] -= c.sum() / len(c[self._anchors])
+        c[self._anchors] -= c.sum() / len(self._anchors)
         return c, b - c @ self._to_centre
 
 

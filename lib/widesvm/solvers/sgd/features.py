@@ -24,8 +24,8 @@ class FeatureSpace:
         self.X, self.mean, self.variance = X, mean, variance
         self.size = X.shape[1]
         self.spread = float(variance.sum())
-        # Features far smaller than the rest add nothing to the length of a step.
-        self._curvature = variance * np.count_nonzero(variance)
+        if not self.spread < 1e100:
+            raise ValueError("X has values too large to square. Rescale it.")
 
     def values(self, w: np.ndarray) -> np.ndarray:
         return self.X @ w.astype(self.X.dtype, copy=False) - self.mean @ w
@@ -40,25 +40,39 @@ class FeatureSpace:
         return w @ w
 
     def rates(self, damping: float) -> np.ndarray:
-        return 1 / (1 + damping * self._curvature)
+        return _rates(self.variance, damping)
 
     def sweep(
         self,
         problem: Problem,
-        rows: np.ndarray,
+        orders: np.ndarray,
         beta: np.ndarray,
         w: np.ndarray,
         b: float,
         rates: Any,
         intercept_rate: float,
     ) -> float:
-        X, rest = self.X, (self.mean, problem, rows, beta, w, b, rates, intercept_rate)
+        X, rest = self.X, (self.mean, problem, orders.ravel(), beta, w, b, rates, intercept_rate)
         if issparse(X):
             return _sweep_sparse(X.data, X.indices, X.indptr, *rest)
         return _sweep_dense(X, *rest)
 
+    def rounding(self, w: np.ndarray) -> float:
+        return np.finfo(float).eps * np.abs(self.mean) @ np.abs(w)
+
     def uncentre(self, w: np.ndarray, b: float) -> tuple[np.ndarray, float]:
         return w, b - self.mean @ w
+
+
+@njit(cache=True, nogil=True, fastmath=VECTORISE, error_model="numpy")
+def _rates(variance: np.ndarray, damping: float) -> np.ndarray:
+    """Damping is shared among the features that feel it, which rare ones hardly do."""
+    count = float(len(variance))
+    for _ in range(3):
+        scale, count = damping * count, 0.0
+        for j in range(len(variance)):
+            count += scale * variance[j] / (1 + scale * variance[j])
+    return 1 / (1 + damping * count * variance)
 
 
 @njit(cache=True, nogil=True, fastmath=VECTORISE)

@@ -15,7 +15,7 @@ class Space(Protocol):
     """The samples φᵢ, centred, in the space where w lives. A vector is a flat array."""
 
     size: int  # of a vector
-    spread: float  # mean of ‖φᵢ‖²
+    spread: float  # a typical ‖φᵢ‖²
     definite: bool  # whether w·w is a squared norm
 
     def values(self, w: np.ndarray) -> np.ndarray:
@@ -35,14 +35,20 @@ class Space(Protocol):
     def sweep(
         self,
         problem: "Problem",
-        rows: np.ndarray,
+        orders: np.ndarray,
         beta: np.ndarray,
         w: np.ndarray,
         b: float,
         rates: np.ndarray | float,
         intercept_rate: float,
     ) -> float:
-        """Take a `sample_step` on each row in turn, changing β and w in place. Returns b."""
+        """Take a `sample_step` on each sample in turn, changing β and w in place. Returns b.
+
+        Each row of `orders` lists the same samples.
+        """
+
+    def rounding(self, w: np.ndarray) -> float:
+        """About how far rounding can move a decision value."""
 
     def uncentre(self, w: np.ndarray, b: float) -> tuple[np.ndarray, float]:
         """Coefficients and intercept for the samples as they were given."""

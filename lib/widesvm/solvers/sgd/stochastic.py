@@ -1,4 +1,10 @@
-"""Stochastic gradient descent that remembers each sample's last gradient."""
+"""Stochastic gradient descent with implicit steps and a memory of each sample's gradient.
+
+The gradient of the objective is w − Σ βᵢφᵢ, where −βᵢ is the slope of sample i's loss. An epoch
+starts with a step along that gradient as last seen. Then each sample in turn renews its βᵢ and
+moves w by the difference, so that the noise dies out at the optimum. Without damping this is
+stochastic dual coordinate ascent (Shalev-Shwartz & Zhang 2013); damping adds a proximal term.
+"""
 
 from collections.abc import Iterator
 
@@ -7,71 +13,85 @@ from numba import njit
 
 from widesvm.solvers.sgd.objective import Gauge, Iterate, Problem, Space
 
-P = dict(theta=1.0, ib=0.1, sweeps=3, near=0.1, bal=0, start=1.0, up=1.5, ratio=3.0)
+_MAX_SWEEPS = 10
+_ADJUST = 1.25  # the factor by which damping changes in an epoch
+_NEAR = 0.1  # a sample at a bound is left out of an epoch if it is further from the margin
 
 
 def descend(
     space: Space, problem: Problem, tol: float, rng: np.random.Generator
 ) -> Iterator[Iterate]:
-    y, C, _ = problem
-    n, typical_C = len(y), C.mean()
+    """The model after each epoch, without end. An epoch takes at most n steps."""
+    n, typical_C, spread = len(problem.y), problem.C.mean(), max(space.spread, 1e-100)
     gauge = Gauge(space, problem, tol)
     w, v, b, beta = np.zeros(space.size), np.zeros(space.size), 0.0, np.zeros(n)
-    spread = max(space.spread, 1e-100)
-    damping = min(P["theta"] * typical_C, P["start"] * n / space.size / spread)
+    # Damping pays when there are many more samples than dimensions.
+    damping = min(3 * typical_C, n / space.size / spread)
     rows = np.arange(n)
     while True:
         rates = space.rates(damping)
-        intercept_rate = max(
-            P["ib"] * spread / (1 + damping * spread),
-            1 / (typical_C * n**0.5) if typical_C * spread < 1 else 0,
-        )
+        # The second term lets b cover a distance of 1 however small the multipliers are.
+        intercept_rate = max(0.05 * spread / (1 + damping * spread), 0.3 / (typical_C * n**0.5))
         w += rates * (v - w)
         b += intercept_rate * beta.sum()
-        before = w.copy()
-        for _ in range(min(n // max(len(rows), 1), P["sweeps"])):
-            rng.shuffle(rows)
-            b = space.sweep(problem, rows, beta, w, b, rates, intercept_rate)
-        v += (w - before) / rates
+        if len(rows):
+            before = w.copy()
+            orders = _shuffled(rows, rng.random((min(n // len(rows), _MAX_SWEEPS), len(rows))))
+            b = space.sweep(problem, orders, beta, w, b, rates, intercept_rate)
+            v += (w - before) / rates
+
         values = space.values(w)
         iterate = gauge(w, b, values, beta, v)
         if iterate.converged:
             correction = _balancing(beta, iterate.margins)
             iterate = gauge(w, b, values, beta + correction, v + space.combine(correction))
         yield iterate
-        rows, size = _unsettled(problem, beta, values, b, P["near"])
-        if P["bal"]:
-            st = space.magnitude(w - v) / 2
-            rest = iterate.gap - st + b * beta.sum()
-            if st * P["bal"] > rest * P["ratio"]:
-                damping /= P["up"]
-            elif st * P["bal"] * P["ratio"] < rest:
-                damping = min(damping * P["up"], P["theta"] * size)
-        else:
-            damping = min(max(P["theta"] * size, damping / 1.5), damping * 2)
+
+        # Damping trades one part of the gap, noise in the margins, for the other, w lagging v.
+        rows, typical_alpha = _unsettled(problem, beta, values, b)
+        lag = space.magnitude(w - v) / 2
+        noise = iterate.gap - lag + b * beta.sum()
+        if noise < lag / 2:
+            damping /= _ADJUST
+        elif noise > 20 * lag:
+            damping = min(damping * _ADJUST, 3 * typical_alpha)
 
 
 def _balancing(beta: np.ndarray, margins: np.ndarray) -> np.ndarray:
-    """The change that makes Σβ zero, taken from the samples nearest the margin: they cost least."""
+    """The change that makes Σβ zero, taken from the largest margins, where it costs least."""
     excess = beta.sum()
     donors = np.flatnonzero(beta * np.sign(excess) > 0)
-    donors = donors[np.argsort(-margins[donors])]
-    taken = np.minimum(np.abs(beta[donors]).cumsum(), abs(excess))
+    # Stepping leaves margins equal but for rounding, which must not decide their order.
+    donors = donors[np.argsort(-margins[donors].round(9), kind="stable")]
+    sizes = np.abs(beta[donors])
     correction = np.zeros_like(beta)
-    correction[donors] = -np.sign(excess) * np.diff(taken, prepend=0.0)
+    correction[donors] = -np.sign(excess) * np.clip(abs(excess) - sizes.cumsum() + sizes, 0, sizes)
     return correction
 
 
 @njit(cache=True, nogil=True)
+def _shuffled(rows: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """A permutation of `rows` for each row of random numbers."""
+    orders = np.empty(uniform.shape, np.intp)
+    for k, order in enumerate(orders):
+        for i, row in enumerate(rows):
+            j = int(uniform[k, i] * (i + 1))
+            order[i] = order[j]
+            order[j] = row
+    return orders
+
+
+@njit(cache=True, nogil=True)
 def _unsettled(
-    problem: Problem, beta: np.ndarray, values: np.ndarray, b: float, near: float
+    problem: Problem, beta: np.ndarray, values: np.ndarray, b: float
 ) -> tuple[np.ndarray, float]:
+    """The samples whose multipliers may move in the next epoch, and a typical multiplier."""
     y, C, squared = problem
     rows, count, total, squares = np.empty(len(y), np.intp), 0, 1e-300, 0.0
     for i in range(len(y)):
         alpha, slack = y[i] * beta[i], 1.0 - y[i] * (values[i] + b)
-        at_zero = (alpha == 0.0) & (slack < -near)
-        at_limit = (alpha == C[i]) & (slack > near) & (not squared)
+        at_zero = (alpha == 0.0) & (slack < -_NEAR)
+        at_limit = (alpha == C[i]) & (slack > _NEAR) & (not squared)
         rows[count] = i
         count += not (at_zero | at_limit)
         total += alpha
