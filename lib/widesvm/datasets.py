@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from pyarrow import csv
+
+from widesvm.io.table import read_table
 
 
 class Source(NamedTuple):
@@ -41,11 +42,8 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
         raise ValueError(f"No data set is called {name!r}. Choose from {', '.join(SOURCES)}.")
     source = SOURCES[name]
     path = _find(name)
-    table = _download(name) if path is None else _read(path)
+    X, y = _download(name) if path is None else read_table(path, source.target, verbose=False)
     origin = path or f"OpenML data set {source.openml_id}"
-    if source.target not in table:
-        raise ValueError(f"{origin} has no label column called {source.target!r}.")
-    X, y = table.drop(columns=source.target), table[source.target]
     counts = y.value_counts().to_dict()
     # Copies spell the labels in different ways, so a class is known by its size.
     spelling = {count: label for label, count in source.classes.items()}
@@ -54,8 +52,6 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
             f"{origin} is not the {name} data: expected {source.n_features} features and "
             f"classes {source.classes}, found {X.shape[1]} and {counts}."
         )
-    for column, coding in CODINGS.get(name, {}).items():
-        X[column] = X[column].map(coding)
     labels = pd.Series([spelling[counts[label]] for label in y], name=source.target)
     return pd.DataFrame(X.to_numpy(dtype=float), columns=X.columns), labels
 
@@ -71,8 +67,6 @@ def resolve(
     """`load` for a data set's name, `read_table` for a file."""
     if is_builtin(data):
         return load(str(data))
-    from widesvm.io.table import read_table
-
     return read_table(data, target=target, labels=labels)
 
 
@@ -84,12 +78,7 @@ def _find(name: str) -> Path | None:
     return next((path for path in places if path.is_file()), None)
 
 
-def _read(path: Path) -> pd.DataFrame:
-    # One block: pyarrow pays for every column in every block.
-    return csv.read_csv(path, csv.ReadOptions(block_size=2**28)).to_pandas()
-
-
-def _download(name: str) -> pd.DataFrame:
+def _download(name: str) -> tuple[pd.DataFrame, pd.Series]:
     from sklearn.datasets import fetch_openml
 
     source = SOURCES[name]
@@ -106,4 +95,4 @@ def _download(name: str) -> pd.DataFrame:
             f"The {name} data could not be downloaded from "
             f"https://www.openml.org/d/{source.openml_id} ({error}). {advice}"
         ) from error
-    return pd.concat([fetched.data, fetched.target.rename(source.target)], axis=1)
+    return fetched.data, fetched.target
