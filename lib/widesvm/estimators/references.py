@@ -78,11 +78,6 @@ class Reference(SelectingClassifier):
         """Set `svm_`, and return the genes that it was fitted on, in ascending order."""
         raise NotImplementedError
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
 
 class LinearSVM(Reference):
     """A linear SVM on all genes, whatever `max_features` is."""

@@ -1,0 +1,65 @@
+"""How many of the ranked genes to keep, judged on samples that the ranking has not seen."""
+
+import numpy as np
+from scipy.special import expit
+
+from widesvm.fitness import CVFitness
+from widesvm.search import Candidates
+from widesvm.solvers.multiclass import pair_signs
+
+_SOFTNESS = 0.15  # of an error, relative to the typical decision value
+
+
+def panel_sizes(smallest: int, largest: int) -> np.ndarray:
+    """Every size up to six, and then steps of about a quarter."""
+    ladder = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15]
+    while ladder[-1] < largest:
+        ladder.append(5 * -(-ladder[-1] // 4))
+    return np.unique(np.clip([*ladder, largest], smallest, largest))
+
+
+def held_out_decisions(
+    genes: np.ndarray,
+    codes: np.ndarray,
+    shares: np.ndarray,
+    settings: np.ndarray,
+    n_jobs: int | None,
+) -> np.ndarray:
+    """Decisions on the samples without a share, shape (settings, those samples, class pairs).
+
+    Each setting is (size, C, γ): an SVM on that many of the first rows of `genes`.
+    """
+    test = shares == 0
+    # The engine also trains on the test fold. Without weight there, that is no work.
+    weights = shares * np.count_nonzero(shares)
+    masks = np.arange(len(genes)) < settings[:, :1]
+    with CVFitness(genes.T, codes, test, weights=weights, n_jobs=n_jobs) as fitness:
+        return fitness.decisions(Candidates(np.log2(settings[:, 1:]), masks))[:, 0, test]
+
+
+def soft_errors(decisions: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Near 1 for a clear miss, near 0 for a clear hit, and ½ on the boundary.
+
+    Counting errors would leave the choice to one or two samples. From decisions of shape
+    (settings, repeats, samples, class pairs) to (settings, samples).
+    """
+    signs = pair_signs(codes, codes.max() + 1).T
+    margins = np.where(signs != 0, decisions * signs, np.inf).min(axis=-1)
+    typical = np.sqrt(np.square(margins).mean(axis=(1, 2), keepdims=True))
+    return expit(-margins / (_SOFTNESS * typical + 1e-12)).mean(axis=1)
+
+
+def standard_error(values: np.ndarray, shares: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Of each row's weighted mean. Samples of one unit (a patient) count as one observation."""
+    residuals = (values - (values @ shares)[:, None]) * shares
+    return np.array([np.linalg.norm(np.bincount(units, row)) for row in residuals])
+
+
+def smallest_sufficient(
+    errors: np.ndarray, sizes: np.ndarray, shares: np.ndarray, units: np.ndarray, tolerance: float
+) -> int:
+    """The setting with fewest genes that is shown to be as good as the largest panel."""
+    mean = errors @ shares
+    full = np.lexsort((mean, -sizes))[0]
+    excess = mean - mean[full] + standard_error(errors - errors[full], shares, units)
+    return int(np.lexsort((mean, sizes, excess > tolerance))[0])
