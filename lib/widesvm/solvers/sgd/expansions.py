@@ -20,6 +20,11 @@ def is_definite(kernel: Kernel) -> bool:
     return kernel.name != "sigmoid" and (kernel.name != "poly" or kernel.coef0 >= 0)
 
 
+def require_bounded(largest: float) -> None:
+    if not largest < 1e100:
+        raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
+
+
 def _ordinary(squared_lengths: np.ndarray) -> np.ndarray:
     """A mask without the outliers, one of which would set the centre and every step size."""
     sizes = np.abs(squared_lengths)
@@ -47,8 +52,7 @@ class KernelSpace:
         self._offset = self._to_centre - self._to_centre[self._anchors].mean() / 2
         self._held = None if held is None else _centre(held, self._offset)
         lengths = np.abs((self._block(some) if held is None else held).diagonal())
-        if not lengths.max() + np.abs(self._offset).max() < 1e100:
-            raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
+        require_bounded(lengths.max() + np.abs(self._offset).max())
         self.spread = float(lengths[_ordinary(lengths)].mean())
         self._single = None
         if held is None and kernel.name == "rbf":

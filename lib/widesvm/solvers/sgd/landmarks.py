@@ -4,8 +4,10 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from widesvm.kernels import Kernel
+from widesvm.solvers.sgd.expansions import require_bounded
 
 
+@np.errstate(over="ignore", invalid="ignore")  # overflow is reported as an error
 def coordinates(
     kernel: Kernel, X: np.ndarray, landmarks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -13,7 +15,10 @@ def coordinates(
 
     The basis is one of eigenvectors, in which a step size for each coordinate all but whitens.
     """
-    eigenvalues, eigenvectors = np.linalg.eigh(kernel(landmarks, landmarks))
+    K = kernel(landmarks, landmarks)
+    require_bounded(K.max())
+    eigenvalues, eigenvectors = np.linalg.eigh(K)
+    eigenvalues[-1] = eigenvalues[-1] or 1.0  # a zero kernel still needs one coordinate
     kept = eigenvalues > 1e-12 * eigenvalues[-1]
     basis = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
     features = np.empty((len(X), basis.shape[1]), np.float32)

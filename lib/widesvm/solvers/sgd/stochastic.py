@@ -14,6 +14,7 @@ from numba import njit
 from widesvm.solvers.sgd.objective import Gauge, Iterate, Problem, Space
 
 _MAX_SWEEPS = 10
+_PATIENCE = 400
 _ADJUST = 1.25  # the factor by which damping changes in an epoch
 _NEAR = 0.1  # a sample at a bound is left out of an epoch if it is further from the margin
 
@@ -28,12 +29,15 @@ def descend(
     # Damping pays when there are many more samples than dimensions.
     damping = min(3 * typical_C, n / space.size / spread)
     rows = np.arange(n)
+    caution, best_gap, stalled = 1, np.inf, 0
     while True:
         rates = space.rates(damping)
         # The second term lets b cover a distance of 1 however small the multipliers are.
         intercept_rate = max(0.05 * spread / (1 + damping * spread), 0.3 / (typical_C * n**0.5))
-        w += rates * (v - w)
-        b += intercept_rate * beta.sum()
+        w += rates / caution * (v - w)
+        b += intercept_rate / caution * beta.sum()
+        if not space.definite:
+            intercept_rate *= caution  # to outweigh negative curvature
         if len(rows):
             before = w.copy()
             orders = _shuffled(rows, rng.random((min(n // len(rows), _MAX_SWEEPS), len(rows))))
@@ -46,6 +50,12 @@ def descend(
             correction = _balancing(beta, iterate.margins)
             iterate = gauge(w, b, values, beta + correction, v + space.combine(correction))
         yield iterate
+
+        # The opening step can outrun the sweeps and set up a cycle. Shorten it if progress stops.
+        stalled = 0 if iterate.gap < best_gap else stalled + 1
+        best_gap = min(best_gap, iterate.gap)
+        if stalled == _PATIENCE * caution:
+            caution, best_gap = 2 * caution, np.inf
 
         # Damping trades one part of the gap, noise in the margins, for the other, w lagging v.
         rows, typical_alpha = _unsettled(problem, beta, values, b)

@@ -45,11 +45,12 @@ class Trainer:
         if issparse(X) or n > min(n_features, MAX_HELD):
             return self._descend(FeatureSpace(X, *moments(X)), problem)
         # With fewer samples than features, a step on the kernel matrix is the cheaper one.
-        mean = X.mean(axis=0)
-        centred = X - mean
+        centred = X - X.mean(axis=0)
+        origin = X[np.vecdot(centred, centred).argmin()]  # unlike the mean, safe from an outlier
+        np.subtract(X, origin, out=centred)
         solution = self._descend(KernelSpace(centred, kernel, precision), problem)
         coef = solution.coef @ centred
-        return solution._replace(coef=coef, intercept=solution.intercept - coef @ mean)
+        return solution._replace(coef=coef, intercept=solution.intercept - coef @ origin)
 
     def _descend(self, space: Space, problem: Problem) -> Solution:
         if self.solver == "gd":
