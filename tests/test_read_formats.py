@@ -169,10 +169,13 @@ def test_a_matlab_matrix_may_have_genes_in_rows(tmp_path):
     np.testing.assert_array_equal(read_features(tmp_path / "new.mat", panel), X.iloc[:5, 1:3])
 
 
-@pytest.mark.parametrize("marker", [b"_begin\n", b"\n!series_matrix_table_end"])
-def test_a_series_matrix_loses_no_gene_to_a_broken_marker(tmp_path, marker):
-    to_geo(path := tmp_path / "series.txt")
-    assert outcome(path, path.read_bytes().replace(marker, marker.strip())) is None
+@pytest.mark.parametrize(
+    ("write", "marker"),
+    [(to_geo, b"_begin\n"), (to_geo, b"\n!series_matrix_table_end"), (to_arff, b"@data\n")],
+)
+def test_no_row_is_lost_to_a_broken_marker(tmp_path, write, marker):
+    write(path := tmp_path / "a.txt")
+    assert outcome(path, path.read_bytes().replace(marker, marker.replace(b"\n", b" "))) is None
 
 
 def test_rival_sheets_need_an_option(tmp_path):

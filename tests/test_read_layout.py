@@ -142,6 +142,11 @@ def test_counts_headed_by_their_class(file):
     assert list(table.y) == list(counts.index)
 
 
+@pytest.mark.parametrize("name", ["geneA", "gene_a", "protein", "x", "index", "ID1", "NO"])
+def test_a_first_measurement_is_not_taken_for_an_id(file, name):
+    np.testing.assert_array_equal(read(file(FULL.rename(columns={"TP53": name}), index=False)).X, X)
+
+
 def test_it_prints_what_it_understood(file, capsys):
     features, _ = read_table(file(SAVED_AS["label copies"]))
     assert list(features.index) == list(X.index)
@@ -200,6 +205,7 @@ LABEL_FILES = {
     "renamed by R": Y[::-1].rename(lambda name: name.replace("-", ".").lower()).to_csv(),
     "with row numbers": Y[::-1].reset_index().to_csv(),
     "across": Y[::-1].to_frame().T.to_csv(),
+    "export details": "Exported by,Jo\nDate,2020\n\n" + Y[::-1].to_csv(),
     "by position": "\n".join(Y),
     "on one line": ",".join(Y),
 }
@@ -219,13 +225,33 @@ def test_labels_are_joined_on_id(file, name, data):
         (X, "\n".join(Y[1:]), "counts differ"),
         (X, Y.to_csv() + "P-01,normal\n", "twice"),
         (X, Y[::-1].rename(lambda name: f"case{name[2:]}").to_csv(), "another order"),
+        (X.reset_index(), Y[::-1].rename("s{}".format).reset_index().to_csv(), "another order"),
         (X.set_axis(range(12)), Y.set_axis(range(1, 13)).to_csv(), "only in part"),
     ],
-    ids=["count", "conflict", "order", "off by one"],
+    ids=["count", "conflict", "order", "order behind row numbers", "off by one"],
 )
 def test_a_doubtful_join_is_refused(file, data, labels, message):
     with pytest.raises(ValueError, match=message):
         read(file(data), labels=file(labels, "labels.txt"))
+
+
+@pytest.mark.parametrize("name", ["Tube", "Vial"])
+def test_numeric_ids_under_any_name_are_joined_and_are_no_feature(file, name):
+    tubes = pd.Index(np.roll(np.arange(700, 760, 5), 4), name="Tube")
+    labels = file(Y.set_axis(tubes.rename(name))[::-1], "labels.csv")
+    table = read(file(X.round().set_axis(tubes)), labels=labels)
+    np.testing.assert_array_equal(table.X, X.round())
+    assert list(table.y) == list(Y)
+    wide = pd.concat([X, X.add_suffix("b"), Y], axis=1).set_axis(tubes)
+    assert "Tube" not in read(file(wide)).X
+
+
+def test_a_header_of_numbers_is_not_a_sample(file):
+    wavenumbers = X.set_axis(range(4000, 3994, -1), axis=1)
+    table = read(file(wavenumbers, index=False), labels=file("\n".join(Y), "labels.txt"))
+    np.testing.assert_array_equal(table.X, X)
+    assert read_features(file("4000,3998\n1,2\n"), ["3998", "4000"]).values.tolist() == [[2, 1]]
+    assert read_features(file("TP53,15\nMYC,3\n"), ["MYC", "TP53"]).values.tolist() == [[3, 15]]
 
 
 def test_codings_apply_to_a_single_new_sample(file):

@@ -65,7 +65,9 @@ def read_delimited(
         [block.rows + start for block, start in zip(blocks, starts, strict=False)]
     )
     columns = np.concatenate([block.columns for block in blocks])
-    strings = _unquote(pa.concat_arrays([block.strings for block in blocks]), separator, quotes)
+    found = pa.concat_arrays([block.strings for block in blocks]).dictionary_encode()
+    words = _unquote(found.dictionary, separator, quotes)
+    strings = pa.DictionaryArray.from_arrays(found.indices, words)
     require_cells(len(lengths), lengths.max())
     numbers = np.empty((len(lengths), lengths.max()))
     for start in starts[:-1]:
@@ -198,7 +200,7 @@ def _convert(
         plain &= flags(pc.match_substring_regex(candidates(), NUMERAL).fill_null(False))
         numbers = candidates().cast(pa.float64())
     others = np.flatnonzero(filled & ~plain)
-    rows = np.searchsorted(starts, others, side="right") - 1
+    rows = np.repeat(np.arange(len(lengths)), np.diff(np.searchsorted(others, starts)))
     values = numbers.to_numpy(zero_copy_only=False)
     return Block(lengths, values, rows, others - starts[rows], cells.take(others))
 

@@ -43,11 +43,13 @@ class Grid:
         cells: pa.Array | None = None,
         decimal: str | None = None,
     ) -> "Grid":
-        """Take over `numbers`, and put `cells`, a flat array of strings, at `where`."""
+        """Take over `numbers`, and put `cells`, flat strings or a dictionary array, at `where`."""
         codes = np.zeros(numbers.shape, np.int32, "F" if numbers.flags.f_contiguous else "C")
         if cells is None or not len(cells):
             return cls(numbers, codes, pa.array([""]))
-        encoded = cells.fill_null("").dictionary_encode()
+        encoded = (
+            cells if pa.types.is_dictionary(cells.type) else cells.fill_null("").dictionary_encode()
+        )
         words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
         values = _parse(words, decimal)
         missing = flags(pc.is_in(pc.ascii_lower(words), pa.array(MISSING)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from widesvm.io.grid import fold
-from widesvm.io.layout import is_counter, orient
+from widesvm.io.layout import is_counter, orient, row_numbers
 from widesvm.io.sheet import Sheet, from_strings, listed
 
 
@@ -25,7 +25,27 @@ def upright(labels: Sheet) -> Sheet:
     if rows <= 3 and columns > rows + 3 and not labels.samples_in:
         lines = [labels.names, *(labels.cells.row(i) for i in range(rows))]
         labels = from_strings(np.transpose(lines))
-    return orient(labels, lambda _: 0, samples_in="rows")
+    labels = orient(labels, lambda _: 0, samples_in="rows")
+    if labels.ids is None and len(labels.names) > 1:  # numbers, under a name of the user's own
+        first = labels.cells.column(0)
+        if len(set(first)) == len(first) > 2:
+            return labels.with_ids(first, {labels.names[0]: first})
+    return labels
+
+
+def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
+    """A column of numbers that only the labels file shows to be ids, by its name or its values."""
+    if table.ids is not None or not len(table.cells.numbers):
+        return None
+    for name, ids in labels.extras.items():
+        named = table.find(name) if ids is labels.ids and any(table.names) else []
+        if any(table.cells.n_numbers[j] and not row_numbers(table.cells)[j] for j in named):
+            return name
+    if labels.ids is not None and table.cells.shape[0] <= 2 * len(labels.ids):
+        first = table.cells.column(0)
+        if len(set(first) & set(labels.ids)) > 0.9 * len(first) and not is_counter(first):
+            return table.names[0]
+    return None
 
 
 def agreement(table: Sheet, labels: Sheet) -> float:
@@ -45,6 +65,8 @@ def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray]
         _check_positions(table, labels)
         notes.append("Labels are matched by position: the files share no id, and the counts agree.")
         return lambda values: values
+    if is_counter(match.samples) and is_counter(match.labelled):
+        _check_order(table, labels)
     rows = {key: row for row, key in enumerate(match.labelled) if key}
     if match.shared < min(samples, labelled):
         # Row numbers that start elsewhere, or have gaps, would pair the wrong rows.
@@ -81,6 +103,8 @@ def _best_match(table: Sheet, labels: Sheet) -> Match | None:
             real = not (is_counter(samples) and is_counter(labelled))
             if shared and (rank := (real and shared > len(ours) / 2, shared)) > best_rank:
                 best, best_rank = Match(name, ours, theirs, shared), rank
+            if shared == len(ours):
+                break
     return best
 
 
@@ -90,7 +114,8 @@ def _ids(sheet: Sheet) -> dict[str, np.ndarray]:
         for name, values in sheet.extras.items()
         if values is sheet.ids or (name != sheet.target and len(set(values)) > 0.7 * len(values))
     }
-    return columns if sheet.ids is None else columns | {"": sheet.ids}
+    listed_already = any(ids is sheet.ids for ids in columns.values())
+    return columns if sheet.ids is None or listed_already else columns | {"id": sheet.ids}
 
 
 def _loose(sample: str) -> str:
@@ -105,6 +130,10 @@ def _check_positions(table: Sheet, labels: Sheet) -> None:
             f"The table ({samples:,} rows, {table.cells.shape[1]:,} columns) and the labels file "
             f"({labelled:,} labels) share no sample id, and their counts differ."
         )
+    _check_order(table, labels)
+
+
+def _check_order(table: Sheet, labels: Sheet) -> None:
     if table.ids is None or labels.ids is None:
         return
     ours, theirs = (

@@ -9,6 +9,8 @@ import numpy as np
 from widesvm.io.grid import Grid
 from widesvm.io.sheet import GENE_FACT, GENE_ID, LABEL, SAMPLE_ID, TOTAL, Sheet, listed, positional
 
+_ANY_ID = r"(?i)|sample|patient|subject|(.*[\W_])?id"  # ids even as 1.1, 1.2, 2.1
+
 
 def orient(
     sheet: Sheet,
@@ -59,7 +61,7 @@ def orient(
 
 
 def row_numbers(cells: Grid) -> np.ndarray:
-    """A mask of the columns that count the rows, even if the rows were then sorted or filtered."""
+    """A mask of the columns that count the rows, even if they were then sorted or filtered."""
     numbers, n = cells.numbers, cells.shape[0]
     found = np.zeros(cells.shape[1], bool)
     if n < 4 or not len(found):
@@ -91,7 +93,8 @@ def _name_columns(
     cells, n = sheet.cells, sheet.cells.shape[0]
     titled = sheet.named(SAMPLE_ID) | (sheet.named(GENE_ID) & (cells.n_text > 0))
     if len(sheet.names) and any(sheet.names):
-        titled[0] |= bool(re.fullmatch(r"(?i)|id_ref|(entrez|gene|probe)\D*", sheet.names[0]))
+        titled[0] |= bool(re.fullmatch(r"(?i)|id_ref|entrez\D*|(gene|probe)(id)?", sheet.names[0]))
+    titled[:1] |= _starts_with_serial_numbers(cells)
     text = cells.n_text > cells.n_numbers
     text[1 if n < 5 else 20 : None if n < 5 else -20] = False
     counters = row_numbers(cells)
@@ -100,7 +103,7 @@ def _name_columns(
     for j in np.flatnonzero(titled | text | counters).tolist():
         if sheet.names[j] in features or re.match(LABEL, sheet.names[j]):
             continue
-        if not (text[j] or cells.is_whole(j)) and (j or sheet.names[j].lower() in ("x", "index")):
+        if not (text[j] or cells.is_whole(j) or (j == 0 and re.fullmatch(_ANY_ID, sheet.names[0]))):
             continue
         if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
             continue  # samples headed by their class: case, case, control
@@ -113,6 +116,15 @@ def _name_columns(
     if chosen is not None:
         ranks[chosen], strings[chosen] = (False, -n - 1, False, False), cells.column(chosen)
     return {j: strings[j] for j in sorted(ranks, key=ranks.__getitem__)}
+
+
+def _starts_with_serial_numbers(cells: Grid) -> bool:
+    """Whether the first column holds whole numbers that all differ, and the others fractions."""
+    numbers = cells.numbers
+    if min(numbers.shape) < 10 or not cells.is_whole(0):
+        return False
+    fractional = (numbers[:20, 1:100] > np.floor(numbers[:20, 1:100])).any(axis=0)
+    return fractional.mean() > 0.8 and len(np.unique(numbers[:, 0])) == len(numbers)
 
 
 def _as_is(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> Sheet:

@@ -30,6 +30,7 @@ LIKELY_LABEL = (
 )
 GENE_FACT = r"(?i)^(chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
 TOTAL = r"(?i)^((grand )?totals?|sum|mean|average):?$"
+_HEADING = "|".join((SAMPLE_ID, GENE_ID, LABEL, LIKELY_LABEL))
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Sheet:
     @cached_property
     def _telling(self) -> list[int]:
         """The few columns whose names match any pattern, found in one pass over a million."""
-        anything = "|".join((SAMPLE_ID, GENE_ID, GENE_FACT, LABEL, LIKELY_LABEL, TOTAL))
+        anything = "|".join((_HEADING, GENE_FACT, TOTAL))
         return np.flatnonzero(matches(self.arrow_names, anything)).tolist()
 
     def named(self, *patterns: str) -> np.ndarray:
@@ -96,13 +97,15 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
     rows = filled.any(axis=1)
     if not rows.any():
         raise ValueError("The file holds no table.")
-    top = _first_full_row(filled, np.flatnonzero(rows))
+    top = _first_row(grid, filled, np.flatnonzero(rows))
     titles = [grid.row(i)[filled[i].argmax()] for i in np.flatnonzero(rows[:top])]
     notes = [f"Skipped above the table: {listed(titles)}."] if titles else []
     rows[:top] = False
     columns = filled[top:].any(axis=0)
     del filled
     last = np.flatnonzero(rows)[-1]
+    if gaps := np.count_nonzero(~rows[top:last]):
+        notes.append(f"Skipped {gaps:,} empty rows.")
     opening = grid.take(slice(last, last + 1)).column(columns.argmax())
     if re.match(TOTAL, opening[0]):
         rows[last] = False
@@ -162,9 +165,13 @@ def listed(names: Iterable[object], limit: int = 6) -> str:
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
-def _first_full_row(filled: np.ndarray, rows: np.ndarray) -> int:
+def _first_row(grid: Grid, filled: np.ndarray, rows: np.ndarray) -> int:
     """A header names the columns that the rows below it use. Only its corner may be empty."""
     used = np.flatnonzero(filled[rows[len(rows) // 2 :][:50]].any(axis=0))
+    for row in rows[1:10][np.diff(rows[:10]) > 1] if 0 < len(used) < 5 else ():
+        names = grid.column(used[0])  # export details can be as wide as a list of labels
+        if matches([names[row]], f"^$|{_HEADING}")[0] and (names[rows] == names[row]).sum() == 1:
+            return row
     used = used[1:] if len(used) > 1 else used
     return next((row for row in rows[:1000] if filled[row, used].mean() > 0.6), rows[0])
 
@@ -177,21 +184,27 @@ def _has_header(grid: Grid, known: list[str]) -> bool:
         return len(words) > len(numerals) and len(set(head)) > len(head) / 2
     if (body.n_numbers > body.n_text)[words].any():
         return True
-    if any(fold(head[j]) in map(fold, body.column(j)) for j in words[:10]):
+    if any(fold(head[j]) in map(fold, set(body.column(j)[:50])) for j in words[:10]):
         return False  # a label, seen again below
-    keys = {fold(name) for name in known}
-    heading = matches(head[words], f"{SAMPLE_ID}|{GENE_ID}|{LABEL}|{LIKELY_LABEL}").any()
-    if heading or any(fold(name) in keys for name in head[words]):
+    keys = {fold(name) for name in known if name}
+    found = keys.intersection(map(fold, head[words] if len(numerals) > 1000 else head))
+    if found == {fold(head[0])} and keys.intersection(map(fold, body.column(0))):
+        return False  # the names run down the first column
+    if found and (found == keys or not found.isdisjoint(map(fold, head[words]))):
         return True
-    if not len(numerals):
+    if not len(numerals) or matches(head[words], _HEADING).any():
         return True
-    # Numbers as names: patients, masses, wavelengths.
-    rising = len(numerals) > 5 and (np.diff(numerals) > 0).all()
+    # Numbers as names: patients, gene ids, masses, wavelengths.
     if len(set(numerals)) < len(numerals) or len(numerals) < 2:
         return False
-    if head[0] == "" or (rising and not (np.diff(body.numbers[0][-len(numerals) :]) > 0).all()):
+    below = body.numbers[0][~np.isnan(grid.numbers[0])]
+    with np.errstate(invalid="ignore"):
+        ordered = [abs(np.sign(np.diff(row)).sum()) == len(row) - 1 for row in (numerals, below)]
+    whole = [(row == np.floor(row)).mean() for row in (numerals, below)]
+    unlike_data = ordered == [True, False] or (whole[0] == 1 and whole[1] < 0.5)
+    if head[0] == "" or (len(numerals) > 5 and unlike_data):
         return True
-    if len(words) and (numerals % 1 == 0).all():
+    if len(words) and whole[0] == 1:
         raise ValueError(
             f"The first row ({listed(head, 3)}) may hold names or data. If it holds names, "
             f"pass --id-column {head[words[0]]!r}. If not, add a header."

@@ -96,6 +96,7 @@ def read_study(
         side = _open(labels := Path(labels).expanduser(), given, encoding=encoding)
         with _about(labels):
             side = join.upright(side)
+        id_column = id_column or join.shared_id_column(raw, side)
     skip = [groups, *ignore] if groups else ignore
 
     def evidence(view: Sheet) -> float:

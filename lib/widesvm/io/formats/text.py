@@ -44,9 +44,9 @@ def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
 
 def read_arff(text: str) -> Sheet:
     """Weka. SciPy's reader refuses the repeated attribute names that gene tables have."""
-    marker = re.search(r"(?im)^[ \t]*@data\b.*\n", text)
+    marker = re.search(r"(?im)^[ \t]*@data[ \t\r]*(%.*)?\n", text)
     if marker is None:
-        raise ValueError("The ARFF file has no @data section. It may be cut short.")
+        raise ValueError("The ARFF file has no @data line. It may be cut short or damaged.")
     header, body = text[: marker.end()], text[marker.end() :]
     attributes = re.findall(_ARFF_ATTRIBUTE, header)
     if "%" in body:
