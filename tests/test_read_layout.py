@@ -147,6 +147,14 @@ def test_a_first_measurement_is_not_taken_for_an_id(file, name):
     np.testing.assert_array_equal(read(file(FULL.rename(columns={"TP53": name}), index=False)).X, X)
 
 
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("label", ["class", "kind"])
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+def test_narrow_tables(file, index, label, width):
+    table = read(file(X.iloc[:, :width].assign(**{label: Y}), index=index))
+    np.testing.assert_array_equal(table.X, X.iloc[:, :width])
+
+
 def test_it_prints_what_it_understood(file, capsys):
     features, _ = read_table(file(SAVED_AS["label copies"]))
     assert list(features.index) == list(X.index)

@@ -28,7 +28,7 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
         sizes = Counter(filter(None, levels))
         text = not all(re.fullmatch(r"[-+]?[\d.]+", level) for level in sizes)
         rank = 3 if re.match(LABEL, name) else 2 if re.match(LIKELY_LABEL, name) else int(text)
-        usable = sum(size >= min(3, len(values) // 2) for size in sizes.values()) > 1
+        usable = sum(size >= (3 if len(values) > 5 else 2) for size in sizes.values()) > 1
         if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):
             continue
         partition = pd.factorize(levels)[0].tobytes()  # two codings of one label are no rivals
