@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from widesvm import datasets
-    from widesvm.evaluation.prediction import needed_features, prediction_table
     from widesvm.io.model import load_model
+    from widesvm.io.predictions import needed_features, prediction_table
     from widesvm.io.spreadsheet import write_csv
     from widesvm.io.table import read_features
 

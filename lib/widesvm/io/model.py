@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from widesvm.io.archive import Archive
 
-MODEL_FILE = "model.npz"
 _MODELS = {
     "ExactSVC": "widesvm.estimators.exact",
     "MDSHSVC": "widesvm.estimators.mdsh",
@@ -37,6 +36,7 @@ def save_model(model: Any, path: str | Path) -> None:
         raise ValueError(f"save_model takes {', '.join(_MODELS)}; got {type(model).__name__}.")
     check_is_fitted(model)
     plain = copy.copy(model)
+    vars(plain).pop("_ranked_training", None)  # labelled samples, which prediction does not need
     for name, value in model.get_params(deep=False).items():
         if isinstance(value, np.random.Generator | np.random.RandomState):
             setattr(plain, name, None)
@@ -62,4 +62,4 @@ def load_model(path: str | Path) -> Any:
 
 def _model_path(path: str | Path) -> Path:
     path = Path(path).expanduser()
-    return path / MODEL_FILE if path.is_dir() else path
+    return path / "model.npz" if path.is_dir() else path

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
+from widesvm.io.sheet import listed
+
 
 def needed_features(model: Any) -> list[str]:
     """The names of the features that prediction uses, in the training order."""
@@ -24,19 +26,27 @@ def prediction_table(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     """`predicted` and `score` for each sample. One that has none of the features gets neither."""
     features = needed_features(model)
     if absent := [name for name in features if name not in X.columns]:
-        raise ValueError(f"The data lacks {len(absent)} of the model's features: {_some(absent)}.")
+        raise ValueError(
+            f"The data lacks {len(absent)} of the model's features: {listed(absent, 30)}."
+        )
     X = X[features].rename_axis("sample")
     gaps = X.isna().to_numpy()
     blank, partial = gaps.all(axis=1), gaps.any(axis=1) & ~gaps.all(axis=1)
     if blank.all():
         raise ValueError("No sample has a value for any of the model's features.")
     if partial.any():
-        where = f"{_some(X.index[partial])} lack values of {_some(X.columns[gaps[partial].any(0)])}"
+        where = (
+            f"{listed(X.index[partial])} lack values of {listed(X.columns[gaps[partial].any(0)])}"
+        )
         if not get_tags(model).input_tags.allow_nan:
             raise ValueError(f"This model cannot fill gaps, and the samples {where}.")
         warnings.warn(f"The samples {where}. Typical training values stand in.", stacklevel=2)
     if blank.any():
-        warnings.warn(f"No values, so no prediction, for {_some(X.index[blank])}.", stacklevel=2)
+        warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=2)
+    if not getattr(model, "found_", True):
+        warnings.warn(
+            "In its held-out test, this model could not be told from chance.", stacklevel=2
+        )
     _check_scale(model, X)
     measured = X[~blank]
     predicted, score = np.full(len(X), None), np.full(len(X), np.nan)
@@ -61,8 +71,3 @@ def _check_scale(model: Any, X: pd.DataFrame) -> None:
                 "Unless the data has the same units and normalisation, the predictions are void.",
                 stacklevel=3,
             )
-
-
-def _some(names: Any, most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name) for name in list(names)[:most]) + more

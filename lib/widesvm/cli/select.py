@@ -1,0 +1,113 @@
+"""Find a gene panel, measure it on held-out samples, and write a report.
+
+DIR receives report.html (start there), report.ipynb, panel.csv, heldout.csv,
+summary.json, assessment.npz, and model.npz for `widesvm predict`.
+
+examples:
+  widesvm select colon --out results
+  widesvm select my_data.xlsx --target diagnosis --groups patient --out results
+  widesvm select expression.csv --labels samples.csv --max-features 8 --out results
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from widesvm import report
+from widesvm.cli import options
+from widesvm.cli.options import whole_number
+from widesvm.evaluation.methods import SEARCHES
+
+METHODS = ("panel", *(name for name in SEARCHES if name != "random"))
+_PANEL_OPTIONS, _SEARCH_OPTIONS = ("max_features", "include"), ("population", "iterations")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_data_arguments(parser)
+    options.add_run_arguments(parser)
+    parser.add_argument("--no-report", action="store_true", help="skip report.html and .ipynb")
+    method = parser.add_argument_group("method")
+    method.add_argument(
+        "--method",
+        type=str.lower,
+        choices=METHODS,
+        default="panel",
+        metavar="NAME",
+        help=f"panel (the default), or a search that keeps about half of the genes: {', '.join(METHODS[1:])}",
+    )
+    method.add_argument(
+        "--include", nargs="+", action="extend", metavar="GENE", help="panel: always keep these"
+    )
+    effort = parser.add_argument_group("effort (by default, set by the table's size)")
+    for group, flag, low, meaning in (
+        (method, "--max-features", 1, "panel: the most genes (default: 20)"),
+        (method, "--population", 2, "searches: agents (default: 50)"),
+        (method, "--iterations", 0, "searches: iterations (default: 200)"),
+        (effort, "--repeats", 1, "rounds of 5-fold cross-validation"),
+        (
+            effort,
+            "--shuffles",
+            0,
+            "reruns on shuffled labels: 19 or more, or 0 to shuffle only held-out labels",
+        ),
+    ):
+        group.add_argument(flag, type=whole_number(low), metavar="N", help=meaning)
+
+
+def run(args: argparse.Namespace) -> None:
+    parameters = _parameters(args)
+    options.check_output(args, report.NAMES)
+    table = options.read_data(args)
+
+    from widesvm.evaluation.assessment import assess
+    from widesvm.evaluation.effort import fit_memory
+    from widesvm.evaluation.methods import make_method
+    from widesvm.report import wording
+    from widesvm.report.files import save_assessment
+
+    estimator = make_method(args.method).set_params(**parameters)
+    n_jobs = options.affordable_jobs(args, fit_memory(estimator, table.X.shape), "Selection")
+    effort = {"repeats": args.repeats, "shuffles": args.shuffles, "n_jobs": n_jobs}
+    assessment = assess(
+        table.X, table.y, estimator, table.groups, seed=args.seed, progress=not args.quiet, **effort
+    )
+    assessment.model.codings_ = table.codings
+    assessment.summary["data"] |= {"name": Path(args.data).name, "notes": table.notes}
+    save_assessment(assessment, args.out, args.overwrite)
+
+    figures = wording.figures(assessment.summary)
+    lines = [f"{name:28}{value}" for name, value in figures.items()]
+    try:
+        print(*lines, wording.verdict(assessment.summary), sep="\n", flush=True)
+    finally:  # a closed pipe is no reason to go without the report
+        _finish(args)
+
+
+def _parameters(args: argparse.Namespace) -> dict[str, Any]:
+    given = {
+        name: value
+        for name in (*_PANEL_OPTIONS, *_SEARCH_OPTIONS)
+        if (value := getattr(args, name)) is not None
+    }
+    for name in given:
+        if (name in _PANEL_OPTIONS) != (args.method == "panel"):
+            raise ValueError(
+                f"--{name.replace('_', '-')} does not apply to --method {args.method}."
+            )
+    return given
+
+
+def _finish(args: argparse.Namespace) -> None:
+    if not args.no_report:
+        try:
+            from widesvm.report.page import write_report
+
+            write_report(args.out)
+        except Exception as error:  # from the kernel, papermill or a cell
+            cause = getattr(error, "evalue", None) or error
+            raise OSError(
+                f"The model and tables are saved in {args.out}, but the report failed: {cause}"
+            ) from error
+    if not args.quiet:
+        print(f"Wrote {args.out if args.no_report else args.out / report.PAGE}", file=sys.stderr)

@@ -1,0 +1,30 @@
+"""Balanced accuracy as a weighted share of the samples, and its interval."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+
+def shares(codes: np.ndarray) -> np.ndarray:
+    """Each sample's part of the balanced accuracy: `right @ shares(codes)` is the mean recall."""
+    sizes = np.bincount(codes)
+    return 1 / (np.count_nonzero(sizes) * sizes[codes])
+
+
+def effective_size(codes: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """How many equally weighted, independent samples would say as much (Kish's formula).
+
+    A group counts as one, as if its samples were always right or wrong together.
+    """
+    weights = shares(codes)
+    if groups is not None:
+        weights = np.bincount(pd.factorize(groups)[0], weights)
+    return float(1 / (weights @ weights))
+
+
+def wilson(share: float, size: float, level: float = 0.95) -> tuple[float, float]:
+    """Wilson's score interval. It keeps its width at 100%, and `size` need not be whole."""
+    pull = ndtri((1 + level) / 2) ** 2 / size
+    margin = np.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
+    low, high = np.clip((share + pull / 2 + np.array([-margin, margin])) / (1 + pull), 0, 1)
+    return float(low), float(high)

@@ -1,0 +1,92 @@
+"""Fits on training parts, and the tables made from their predictions of the held-out parts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from widesvm.estimators.exact import ExactSVC
+from widesvm.estimators.references import explained_variance
+from widesvm.evaluation.balanced import effective_size, shares, wilson
+from widesvm.evaluation.splits import Split
+from widesvm.evaluation.trial import seeded
+
+_SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
+
+
+class Fold(NamedTuple):
+    """Predictions are class codes, in the order of `split.test`."""
+
+    split: Split
+    predicted: np.ndarray
+    scores: np.ndarray
+    support: np.ndarray
+    by_size: dict[int, np.ndarray]
+
+
+def fit_fold(
+    estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split, sizes: bool = False
+) -> Fold:
+    model, test = _fit(estimator, X, groups, codes, split), X[split.test]
+    by_size = {}
+    if sizes and hasattr(model, "staged_predict"):
+        by_size = model.staged_predict(test)
+    elif sizes:
+        by_size = _cut_down(model, X, codes, split)
+    return Fold(split, model.predict(test), model.decision_function(test), model.support_, by_size)
+
+
+def predict_fold(
+    estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split
+) -> np.ndarray:
+    return _fit(estimator, X, groups, codes, split).predict(X[split.test])
+
+
+def _fit(estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split) -> Any:
+    rows = split.train
+    members = None if groups is None else groups[rows]
+    return seeded(estimator, split.seed).fit(X[rows], codes[rows], groups=members)
+
+
+def _cut_down(model: Any, X: np.ndarray, codes: np.ndarray, split: Split) -> dict[int, np.ndarray]:
+    """A search gives its genes no order: rank them by F in training, and fit an SVM to the best."""
+    scaled = np.nan_to_num(model.scaler_.transform(X[:, model.support_]))
+    train, test, truth = scaled[split.train], scaled[split.test], codes[split.train]
+    order = np.argsort(-explained_variance(train, truth, truth >= 0), kind="stable")
+    svm = ExactSVC(class_weight="balanced")
+    tops = (order[:size] for size in _SIZES if size <= len(order))
+    return {len(top): svm.fit(train[:, top], truth).predict(test[:, top]) for top in tops}
+
+
+def by_sample(folds: list[Fold], values: list[np.ndarray]) -> np.ndarray:
+    """Each fold's values for its held-out samples, as an array of (repeats, samples, ...)."""
+    samples = np.concatenate([fold.split.test for fold in folds])
+    repeats = np.concatenate([np.full(len(fold.split.test), fold.split.repeat) for fold in folds])
+    ordered = np.concatenate(values)[np.lexsort((samples, repeats))]
+    return ordered.reshape(repeats.max() + 1, -1, *ordered.shape[1:])
+
+
+def accuracy(predicted: np.ndarray, codes: np.ndarray, groups: Any) -> dict[str, float]:
+    """From (repeats, samples). Repeats add no samples, so they do not narrow the interval."""
+    right = (predicted == codes).mean(axis=0)
+    balanced = round(float(right @ shares(codes)), 12)
+    low, high = wilson(balanced, effective_size(codes, groups))
+    return {
+        "balanced_accuracy": balanced,
+        "low": low,
+        "high": high,
+        "accuracy": float(right.mean()),
+    }
+
+
+def method_row(folds: list[Fold], codes: np.ndarray, groups: Any) -> dict[str, float]:
+    predicted = by_sample(folds, [fold.predicted for fold in folds])
+    n_features = float(np.mean([fold.support.sum() for fold in folds]))
+    return {**accuracy(predicted, codes, groups), "n_features": n_features}
+
+
+def size_table(folds: list[Fold], codes: np.ndarray, groups: Any) -> pd.DataFrame:
+    """Held-out accuracy at each panel size that every fold reached."""
+    sizes = sorted(set.intersection(*(set(fold.by_size) for fold in folds)))
+    staged = {size: by_sample(folds, [fold.by_size[size] for fold in folds]) for size in sizes}
+    return pd.DataFrame([{"size": k, **accuracy(p, codes, groups)} for k, p in staged.items()])

@@ -1,0 +1,64 @@
+"""Worker processes whose results come back in order, and that end quietly on an error."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import Any
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+Pool = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
+
+
+@contextmanager
+def ordered_pool(n_jobs: int, module: str) -> Iterator[Pool]:
+    """A function from calls to their results, each computed on one thread.
+
+    The workers start at once and import `module`, while the caller does something else. They
+    take calls only as they become free. Use up the results before passing more calls.
+    """
+    with Parallel(n_jobs, "loky", "generator", batch_size=1, pre_dispatch="n_jobs") as parallel:
+        with _deaf_children():
+            results = parallel(delayed(_load)(module) for _ in range(n_jobs))
+
+        def run(calls: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+            nonlocal results
+            list(results)
+            results = parallel(delayed(_alone)(call) for call in calls)
+            return results
+
+        try:
+            yield run
+        except BaseException as error:
+            with suppress(InterruptedError):  # merely dropped, the generator would warn
+                results.throw(InterruptedError())
+            if isinstance(error, BrokenExecutor):
+                message = "A worker process died, probably for lack of memory. Use fewer --jobs."
+                raise OSError(message) from error
+            raise
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes started here inherit this, and so leave Ctrl-C to their parent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _load(module: str) -> None:
+    import_module(module)
+
+
+def _alone(call: Callable[[], Any]) -> Any:
+    with threadpool_limits(1):  # more threads would change the order of sums, and so the results
+        return call()

@@ -1,0 +1,6 @@
+"""The results folder of `widesvm select`, and its report. The command line imports this early."""
+
+MODEL, ASSESSMENT, SUMMARY = "model.npz", "assessment.npz", "summary.json"
+PANEL, HELD_OUT = "panel.csv", "heldout.csv"
+NOTEBOOK, PAGE = "report.ipynb", "report.html"
+NAMES = (MODEL, ASSESSMENT, SUMMARY, PANEL, HELD_OUT, NOTEBOOK, PAGE)
