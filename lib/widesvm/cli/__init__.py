@@ -1,6 +1,7 @@
 """The `widesvm` command. Its modules import NumPy and the rest only in `run`: --help is quick."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -31,6 +32,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would refuse a name like β
+        sys.stdout.reconfigure(encoding="utf-8")
     layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
     parser = _Parser(prog="widesvm", description=widesvm.__doc__, epilog=_EXAMPLES, **layout)
     parser.add_argument("--version", action="version", version=f"widesvm {widesvm.__version__}")

@@ -10,7 +10,6 @@ example:
 """
 
 import argparse
-import io
 import sys
 
 from widesvm.cli import options
@@ -39,7 +38,4 @@ def run(args: argparse.Namespace) -> None:
     else:
         codings = getattr(model, "codings_", None)
         X = read_features(args.data, features, codings=codings, verbose=not args.quiet, **layout)
-    table = prediction_table(model, X)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would refuse a name like β
-        sys.stdout.reconfigure(encoding="utf-8")
-    write_csv(table, sys.stdout, index=True, float_format="%.6g")
+    write_csv(prediction_table(model, X), sys.stdout, index=True, float_format="%.6g")

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=METHODS,
         default="panel",
         metavar="NAME",
-        help=f"panel (the default), or a search that keeps about half of the genes: {', '.join(METHODS[1:])}",
+        help=f"panel (default), or a search that keeps far more genes: {', '.join(METHODS[1:])}",
     )
     method.add_argument(
         "--include", nargs="+", action="extend", metavar="GENE", help="panel: always keep these"

@@ -59,7 +59,7 @@ def fit_cost(
         solving = 2e-8 * (classes - 1) * n**2 * (1 + 40 / features)  # few features overlap more
         each = 2e-5 + 1e-8 * features + 1e-12 * features * n**2 + solving
         return 0.01 + 3e-8 * n * features + evaluations * each
-    return 0.02 + 2e-7 * n * features
+    return 0.03 + 4e-8 * n * features + 1e-11 * n * min(features, 5000) ** 2 + 1.5e-7 * n**2
 
 
 def fit_memory(estimator: Any, shape: tuple[int, int]) -> float:

@@ -14,6 +14,13 @@ from widesvm.evaluation.trial import seeded
 _SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
 
 
+class Problem(NamedTuple):
+    """What stays the same when the labels are shuffled."""
+
+    X: np.ndarray
+    groups: Any
+
+
 class Fold(NamedTuple):
     """Predictions are class codes, in the order of `split.test`."""
 
@@ -25,25 +32,23 @@ class Fold(NamedTuple):
 
 
 def fit_fold(
-    estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split, sizes: bool = False
+    estimator: Any, problem: Problem, codes: np.ndarray, split: Split, sizes: bool = False
 ) -> Fold:
-    model, test = _fit(estimator, X, groups, codes, split), X[split.test]
+    model, test = _fit(estimator, problem, codes, split), problem.X[split.test]
     by_size = {}
     if sizes and hasattr(model, "staged_predict"):
         by_size = model.staged_predict(test)
     elif sizes:
-        by_size = _cut_down(model, X, codes, split)
+        by_size = _cut_down(model, problem.X, codes, split)
     return Fold(split, model.predict(test), model.decision_function(test), model.support_, by_size)
 
 
-def predict_fold(
-    estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split
-) -> np.ndarray:
-    return _fit(estimator, X, groups, codes, split).predict(X[split.test])
+def predict_fold(estimator: Any, problem: Problem, codes: np.ndarray, split: Split) -> np.ndarray:
+    return _fit(estimator, problem, codes, split).predict(problem.X[split.test])
 
 
-def _fit(estimator: Any, X: np.ndarray, groups: Any, codes: np.ndarray, split: Split) -> Any:
-    rows = split.train
+def _fit(estimator: Any, problem: Problem, codes: np.ndarray, split: Split) -> Any:
+    (X, groups), rows = problem, split.train
     members = None if groups is None else groups[rows]
     return seeded(estimator, split.seed).fit(X[rows], codes[rows], groups=members)
 
@@ -83,6 +88,23 @@ def method_row(folds: list[Fold], codes: np.ndarray, groups: Any) -> dict[str, f
     predicted = by_sample(folds, [fold.predicted for fold in folds])
     n_features = float(np.mean([fold.support.sum() for fold in folds]))
     return {**accuracy(predicted, codes, groups), "n_features": n_features}
+
+
+def prediction_tables(
+    folds: list[Fold], samples: pd.Index, labels: np.ndarray, classes: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    predicted = by_sample(folds, [fold.predicted for fold in folds])
+    numbers = by_sample(folds, [np.full(len(fold.predicted), fold.split.fold) for fold in folds])
+    repeats, rows = np.indices(predicted.shape).reshape(2, -1)
+    table = {
+        "repeat": repeats,
+        "fold": numbers.ravel(),
+        "sample": np.array(list(map(str, samples)), object)[rows],
+        "label": labels[rows],
+        "predicted": classes[predicted.ravel()],
+    }
+    scores = by_sample(folds, [fold.scores for fold in folds]).reshape(len(rows), -1)
+    return pd.DataFrame(table), pd.DataFrame(scores, columns=classes[-scores.shape[1] :])
 
 
 def size_table(folds: list[Fold], codes: np.ndarray, groups: Any) -> pd.DataFrame:

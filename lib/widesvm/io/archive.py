@@ -124,7 +124,7 @@ class Archive:
             case {"object": [name, state]} if name in self.classes:
                 cls, state = self._class(name), dict(zip(state, each(state.values()), strict=True))
                 # Through the constructor, so that a parameter added since then has its default.
-                instance = cls(**state) if is_dataclass(cls) else cls()
+                instance = cls(**state if is_dataclass(cls) else {})
                 vars(instance).update(state)
                 return instance
         raise ValueError(f"unknown entry {str(node)[:40]}")

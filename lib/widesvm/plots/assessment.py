@@ -102,7 +102,7 @@ def plot_sizes(assessment: Assessment) -> Figure:
     if max(own["n_features"], assessment.sizes["size"].max()) > 40:
         ax.set_xscale("log")
     ax.set(xlabel="Features", ylabel=_ACCURACY)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _whole_percents(ax)
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     return fig
 
@@ -114,6 +114,13 @@ def plot_search(assessment: Assessment) -> Figure:
         return plot_history(model.history_)
     fig, ax = plt.subplots(figsize=(6.4, 2.6))
     plot_size_curve(model.size_curve_, assessment.summary["n_features"], ax)
-    ax.set(xlabel="Features", ylabel="Inner balanced accuracy (not held out)")
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set(xlabel="Features", ylabel="Inner balanced accuracy")
+    _whole_percents(ax)
     return fig
+
+
+def _whole_percents(ax: Axes) -> None:
+    low, high = np.minimum(ax.get_ylim(), 1.01)
+    ax.set_ylim(min(low, high - 0.1), high)  # a flat curve must not be magnified into a rugged one
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -37,10 +37,10 @@ def panel(assessment: Assessment) -> Block:
         "Direction": rows["direction"],
         "Effect size": rows["effect_size"].map("{:z.2f}".format),
         "AUC": rows["auc"].map("{:.2f}".format),
-        "Substitutes (r)": rows["substitutes"],
     }
-    if "partner" in rows and rows["partner"].any():
-        columns["Acts jointly with"] = rows["partner"]
+    for column, title in (("substitutes", "Substitutes (r)"), ("partner", "Acts jointly with")):
+        if column in rows and any(rows[column]):
+            columns[title] = rows[column]
     notes = [
         f"“Chosen again” is the share of the {s['repeats'] * s['folds']} held-out fits that also "
         "chose the feature."
@@ -65,7 +65,7 @@ def recalls(assessment: Assessment) -> Block:
 
 def sizes(assessment: Assessment) -> Block:
     if hasattr(assessment.model, "staged_predict"):
-        return paragraphs("In each fold, the panel of each size is the first features to enter.")
+        return paragraphs("Each fold ranked the features afresh, and fitted the first so many.")
     return paragraphs(
         "This method does not order its features. For this curve, each fold's features were "
         "ranked by their F statistic in its training part, and given to a class-balanced RBF SVM."

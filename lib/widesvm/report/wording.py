@@ -24,7 +24,7 @@ def p_value(s: Summary) -> str:
 
 
 def method_name(s: Summary) -> str:
-    return LABELS.get(s["method"], s["method"])
+    return LABELS.get(s["method"]) or s["method"]
 
 
 def verdict(s: Summary) -> str:
@@ -38,8 +38,7 @@ def figures(s: Summary) -> dict[str, str]:
     held_out = f"{s['heldout_balanced_accuracy']:.1%}"
     bounds = f"95% interval {interval(*s['heldout_interval'])}; chance {s['chance']:.0%}"
     lines = {"Held-out balanced accuracy": f"{held_out} ({bounds})"}
-    if s["search_accuracy"] is not None:
-        lines["The search's own score"] = f"{s['search_accuracy']:.1%} (tuned on; do not report it)"
+    lines["The search's own score"] = f"{s['search_accuracy']:.1%} (not held out: do not report it)"
     lines["Held-out accuracy"] = f"{s['heldout_accuracy']:.1%} (plain share of samples)"
     for name, row in s["baselines"].items():
         features = count(round(row["n_features"]), "feature")
@@ -87,12 +86,10 @@ def against_baselines(s: Summary) -> str:
     text = f"On the same splits, {' and '.join(parts)}."
     if best > s["heldout_interval"][1]:
         text += " A simple baseline lies above this panel's interval, and is the better predictor."
-    if s["search_accuracy"] is not None:
-        text += (
-            f" The search's own score is {s['search_accuracy']:.1%}; it was tuned on the samples "
-            "that it scores, so do not report it as accuracy."
-        )
-    return text
+    return (
+        f"{text} The search's own score is {s['search_accuracy']:.1%}. The panel was chosen on "
+        "the samples that it scores, so do not report it as accuracy."
+    )
 
 
 def shuffled_labels(s: Summary) -> str:
@@ -117,7 +114,8 @@ def shuffled_labels(s: Summary) -> str:
     text = (
         f"One round of {s['folds']}-fold cross-validation, with scaling, selection and tuning "
         f"redone in every fold, scored {test['observed']:.1%} on the real labels. Rerun on "
-        f"{test['shuffles']} shuffles of them, it did as well in {test['as_good']} ({p_value(s)})."
+        f"{test['shuffles']} shuffles of them, it did as well in {test['as_good'] or 'none'} "
+        f"({p_value(s)})."
     )
     if test["shuffles"] < test["most_shuffles"]:
         text += (
@@ -125,7 +123,7 @@ def shuffled_labels(s: Summary) -> str:
             f"longer reach p ≤ {ALPHA} (Besag and Clifford's rule)."
         )
     elif test["as_good"] == 0:
-        text += f" {test['shuffles']} shuffles can give no smaller p-value; --shuffles runs more."
+        text += " That is the least p-value that so many shuffles allow; --shuffles runs more."
     if test["iterations"]:
         text += (
             f" For this test alone, on real and shuffled labels alike, each search ran for "
@@ -158,9 +156,9 @@ def methods(s: Summary) -> list[str]:
         f"{' that kept each group together' if s['data']['groups'] else ''}. Imputation, scaling, "
         "selection and tuning used each training part alone. The 95% interval is Wilson's, at the "
         f"effective number of {unit}; repeats do not narrow it. A result counts as found if that "
-        f"interval lies above chance and the shuffled-label test gives p ≤ {ALPHA}. The saved model "
-        "was then fitted on all samples; the held-out figures describe the procedure that made it.",
-        f"Seed {s['seed']}. Versions: {versions}. Data fingerprint {s['data']['fingerprint'][:16]}.",
+        f"interval lies above chance and the shuffled-label test gives p ≤ {ALPHA}. The saved "
+        "model was fitted on all samples; held-out figures describe the procedure that made it.",
+        f"Seed {s['seed']}. Versions: {versions}. Data hash {s['data']['fingerprint'][:16]}.",
     ]
 
 
