@@ -265,7 +265,9 @@ def test_single_precision_sums(targets, sources):
     rng = np.random.default_rng(0)
     i, j, c = rng.choice(462, targets), rng.choice(462, sources), rng.normal(size=sources)
     expected = pairwise_kernels(HEART, metric="rbf", gamma=0.2)[np.ix_(i, j)] @ c
-    assert SingleRBF(HEART + 1e4, 0.2).summer(i)(j, c) == pytest.approx(expected, abs=2e-5)
+    assert SingleRBF(HEART + 1e4, 0.2).summer(HEART[i] + 1e4)(j, c) == pytest.approx(
+        expected, abs=2e-5
+    )
 
 
 def test_memory_stays_far_below_the_kernel_matrix():
@@ -278,6 +280,17 @@ def test_memory_stays_far_below_the_kernel_matrix():
     tracemalloc.stop()
     assert peak < 8 * len(X) ** 2 / 50
     assert accuracy > 0.85
+
+
+def test_a_large_model_predicts_accurately_and_row_by_row():
+    X, y = make_classification(5000, 10, flip_y=0.4, random_state=0)
+    model = SGDSVC(gamma=0.1, random_state=0).fit(X, y)
+    assert len(model.basis_) > 2000
+    new = np.vstack([X[:300] + 0.1, 30 * X[:5], 1e30 * X[:5]])
+    K = pairwise_kernels(new, model.basis_, metric="rbf", gamma=0.1)
+    decisions = model.decision_function(new)
+    assert decisions == pytest.approx(K @ model.dual_coef_[0] + model.intercept_, abs=1e-4)
+    assert model.decision_function(new[299:300]) == decisions[299]
 
 
 @solvers

@@ -28,7 +28,7 @@ from widesvm.solvers.sgd import landmarks
 from widesvm.solvers.sgd.expansions import is_definite
 from widesvm.solvers.sgd.objective import Problem
 from widesvm.solvers.sgd.online import Stream
-from widesvm.solvers.sgd.sums import kernel_sums
+from widesvm.solvers.sgd.sums import model_sums
 from widesvm.solvers.sgd.training import SOLVERS, Solution, Trainer
 
 _LINEAR = Kernel("linear")
@@ -258,7 +258,7 @@ class SGDSVC(KernelClassifier):
         )
         if linear:
             return values @ self._coef.T + self.intercept_
-        return kernel_sums(self.kernel_, values, self.basis_, self.dual_coef_.T) + self.intercept_
+        return model_sums(self.kernel_, values, self.basis_, self.dual_coef_) + self.intercept_
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -65,8 +65,8 @@ class KernelSpace:
 
     def _summer(self, targets: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """A function of (rows, c) that gives Σⱼ cⱼ φ(rowsⱼ)·φᵢ for each i in `targets`."""
-        single = self._single and self._single.summer(targets)
         points, offset = self.X[targets], self._offset[targets]
+        single = self._single and self._single.summer(points)
 
         def sums(rows: np.ndarray, c: np.ndarray) -> np.ndarray:
             rows, c = rows[c != 0], c[c != 0]
@@ -172,7 +172,8 @@ def _sweep(
     intercept_rate: float,
 ) -> float:
     for i in rows:
-        change = sample_step(problem, i, beta, values[i] + b, rate * abs(K[i, i]) + intercept_rate)
+        reach = rate * np.abs(K[i, i]) + intercept_rate
+        change = sample_step(problem, i, beta, values[i] + b, reach)
         if change != 0.0:
             step = rate * change
             c[i] += step

@@ -16,18 +16,22 @@ _FAST = {"contract", "nnan", "nsz"}
 
 
 class SingleRBF:
-    """The RBF kernel among the rows of X."""
+    """The RBF kernel between the rows of X and any other points."""
 
     def __init__(self, X: np.ndarray, gamma: float) -> None:
-        points = (X - X.mean(axis=0)) * np.sqrt(2 * gamma / log(2))
-        halves = np.vecdot(points, points) / 2
-        self.relative_error = float(np.finfo(np.float32).eps) * (1 + halves.max())
-        # log₂ K(i, j) is points[i]·points[j] − halves[i] − halves[j].
-        self._points = np.column_stack((points, -halves)).astype(np.float32, order="C")
+        self._origin, self._scale = X.mean(axis=0), np.sqrt(2 * gamma / log(2))
+        self._points = self._embed(X)
+        self.relative_error = float(np.finfo(np.float32).eps * (1 - self._points[:, -1].min()))
+
+    def _embed(self, X: np.ndarray) -> np.ndarray:
+        """Rows (p, h) such that log₂ K is p·p′ + h + h′, clipped so that h cannot overflow."""
+        points = np.clip((X - self._origin) * self._scale, -1e15, 1e15)
+        rows = np.column_stack((points, -np.vecdot(points, points) / 2))
+        return rows.astype(np.float32, order="C")
 
     def summer(self, targets: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """A function of (rows, c) that gives Σⱼ cⱼ K(i, rowsⱼ) for each i in `targets`."""
-        padded = self._points[np.pad(targets, (0, -len(targets) % _TILE))]
+        """A function of (rows, c) that gives Σⱼ cⱼ K(x, X[rowsⱼ]) for each point x in `targets`."""
+        padded = np.pad(self._embed(targets), ((0, -len(targets) % _TILE), (0, 0)))
         tiles = padded.reshape(-1, _TILE // LANES, LANES, padded.shape[1]).swapaxes(2, 3).copy()
 
         def sums(rows: np.ndarray, c: np.ndarray) -> np.ndarray:
