@@ -202,7 +202,7 @@ def test_selected_features_are_traced_to_the_input_columns(steps, expected, as_f
 def test_a_search_is_recorded_as_it_ran():
     X, y = planted()
     split = outer_splits(y, 1)[0]
-    trial = run_trial(make_method("ga", impute=True, population=8, iterations=20), X, y, split)
+    trial = run_trial(make_pipeline(MDSHSVC("ga", 8, 20)), X, y, split)
     direct = MDSHSVC("ga", 8, 20, random_state=split.seed).fit(X[split.train], y[split.train])
     assert (trial.support == direct.support_).all()
     assert trial.metrics["search_score"] == direct.search_score_

@@ -81,8 +81,7 @@ def run(args: argparse.Namespace) -> int:
     name = " ".join(Path(args.data).name.encode(errors="replace").decode().split())
     data = {name: (table.X, table.y, table.groups)}
     search = {key: getattr(args, key) for key in ("population", "iterations", "sparsity")}
-    impute = bool(table.X.isna().to_numpy().any())
-    methods = {method: make_method(method, impute=impute, **search) for method in names}
+    methods = {method: make_method(method, **search) for method in names}
     protocol = {"trials": args.trials, "folds": args.folds, "seed": args.seed}
     if record.is_file() and not args.overwrite:
         _require_extension(record, study_settings(data, methods, **protocol))

@@ -20,22 +20,12 @@ LABELS = {
 }
 
 
-def make_method(
-    name: str, random_state: int | None = None, *, impute: bool = False, **search: Any
-) -> Any:
-    """The estimator of that name. `search` goes to MDSHSVC, and so affects only SEARCHES.
-
-    With `impute`, those fill missing values with training means. The others always accept them.
-    """
+def make_method(name: str, random_state: int | None = None, **search: Any) -> Any:
+    """The estimator of that name. `search` goes to MDSHSVC, and so affects only SEARCHES."""
     if name in SEARCHES:
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
-
         from widesvm.estimators.mdsh import MDSHSVC
 
-        model = MDSHSVC(name, random_state=random_state, **search)
-        imputer = SimpleImputer(keep_empty_features=True)
-        return make_pipeline(imputer, model) if impute else model
+        return MDSHSVC(name, random_state=random_state, **search)
     if name in REFERENCES:
         from widesvm.estimators.references import reference
 

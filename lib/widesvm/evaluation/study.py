@@ -55,7 +55,7 @@ def run_study(
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError("datasets must be a dict of name: (X, y) or (X, y, groups).")
     check_count("trials", trials)
-    data = {name: _checked_data(name, parts) for name, parts in datasets.items()}
+    data = {name: checked_data(name, parts) for name, parts in datasets.items()}
     splits = {
         name: outer_splits(y, trials, groups, folds=folds, seed=seed)
         for name, (_, y, groups) in data.items()
@@ -135,7 +135,8 @@ def _checked_methods(methods: Mapping[str, Any] | Iterable[str]) -> dict[str, An
     return estimators
 
 
-def _checked_data(name: str, parts: tuple) -> tuple[Any, np.ndarray, np.ndarray | None]:
+def checked_data(name: str, parts: tuple) -> tuple[Any, np.ndarray, np.ndarray | None]:
+    """X as a DataFrame or a dense array, and y and groups as arrays."""
     if not isinstance(name, str) or not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
         raise ValueError(f"Data set {name!r} needs a text name and (X, y) or (X, y, groups).")
     X, y, groups = parts[0], parts[1], parts[2] if len(parts) == 3 else None
