@@ -11,6 +11,7 @@ KERNELS = ("linear", "poly", "rbf", "sigmoid")
 _TAYLOR = tuple(1 / factorial(power) for power in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in a double's low bits
 _NEGLIGIBLE = 200.0
+_TILE = 512
 
 
 @njit(cache=True, fastmath={"contract"}, forceinline=True)
@@ -89,6 +90,14 @@ class Kernel:
         elif self.name == "poly":
             _products_to_poly(values, self.gamma, self.coef0, self.degree)
         return values
+
+    def sums(self, A: np.ndarray, B: np.ndarray, c: np.ndarray) -> np.ndarray:
+        """K(A, B) @ c, a tile at a time, so that K is never held."""
+        sums = np.zeros((len(A), *c.shape[1:]))
+        for i in range(0, len(A), _TILE):
+            for j in range(0, len(B), _TILE):
+                sums[i : i + _TILE] += self(A[i : i + _TILE], B[j : j + _TILE]) @ c[j : j + _TILE]
+        return sums
 
     def _rbf(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         # Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to noise.

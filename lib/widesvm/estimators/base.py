@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,7 +15,6 @@ from widesvm.kernels import KERNELS, Kernel
 from widesvm.solvers.multiclass import TIE, class_scores, winners
 
 LOSSES = ("hinge", "squared_hinge")
-_BLOCK_ENTRIES = 2**19  # kernel values held at once in prediction: they stay in the cache
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -127,13 +125,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         values = validate_data(self, X, dtype=np.float64, reset=False)
         if self.kernel_.name == "linear":
             return values @ self.coef_.T + self.intercept_
-        vectors = self.support_vectors_
-        block = max(_BLOCK_ENTRIES // max(len(vectors), 1), 128)
-        sums = [
-            self.kernel_(values[rows], vectors) @ self.dual_coef_.T
-            for rows in gen_batches(len(values), block)
-        ]
-        return np.vstack(sums) + self.intercept_
+        return self.kernel_.sums(values, self.support_vectors_, self.dual_coef_.T) + self.intercept_
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""

@@ -9,7 +9,6 @@ from numba import njit
 from widesvm.kernels import Kernel
 from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step
 from widesvm.solvers.sgd.single import SingleRBF
-from widesvm.solvers.sgd.sums import kernel_sums
 
 MAX_HELD = 4000  # samples whose kernel matrix is kept: 128 MB
 _BLOCK = 256
@@ -70,7 +69,7 @@ class KernelSpace:
 
         def sums(rows: np.ndarray, c: np.ndarray) -> np.ndarray:
             rows, c = rows[c != 0], c[c != 0]
-            plain = single(rows, c) if single else kernel_sums(self.kernel, points, self.X[rows], c)
+            plain = single(rows, c) if single else self.kernel.sums(points, self.X[rows], c)
             return plain - c.sum() * offset - c @ self._offset[rows]
 
         return sums

@@ -6,17 +6,7 @@ from sklearn.utils import gen_batches
 from widesvm.kernels import Kernel
 from widesvm.solvers.sgd.single import SingleRBF
 
-_TILE = 512
 _MANY_TERMS = 2000
-
-
-def kernel_sums(kernel: Kernel, A: np.ndarray, B: np.ndarray, c: np.ndarray) -> np.ndarray:
-    """c has a row, or a number, for each row of B."""
-    sums = np.zeros((len(A), *c.shape[1:]))
-    for i in range(0, len(A), _TILE):
-        for j in range(0, len(B), _TILE):
-            sums[i : i + _TILE] += kernel(A[i : i + _TILE], B[j : j + _TILE]) @ c[j : j + _TILE]
-    return sums
 
 
 def model_sums(kernel: Kernel, X: np.ndarray, basis: np.ndarray, coef: np.ndarray) -> np.ndarray:
@@ -29,4 +19,4 @@ def model_sums(kernel: Kernel, X: np.ndarray, basis: np.ndarray, coef: np.ndarra
         if single.relative_error * np.linalg.norm(coef) < 1e-3:
             batches, terms = gen_batches(len(X), 2**15), np.arange(len(basis))
             return np.concatenate([single.summer(X[at])(terms, coef[0]) for at in batches])[:, None]
-    return kernel_sums(kernel, X, basis, coef.T)
+    return kernel.sums(X, basis, coef.T)
