@@ -16,8 +16,7 @@ from widesvm.evaluation.fitting import fit_all
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import stability
-from widesvm.evaluation.study import checked_data
-from widesvm.evaluation.study import study_settings
+from widesvm.evaluation.study import checked_data, study_settings
 
 SHOWN_GENES = 40
 

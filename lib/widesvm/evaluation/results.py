@@ -1,6 +1,6 @@
 """The tidy results of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -104,9 +104,13 @@ class Study:
             )
         return pd.DataFrame(rows)
 
-    def tests(self, baseline: str, metric: str = "balanced_accuracy") -> pd.DataFrame:
-        """Each other method against `baseline`; see `statistics.paired_tests`."""
-        return statistics.paired_tests(self.trials, baseline, metric)
+    def tests(
+        self, baseline: str, metric: str = "balanced_accuracy", methods: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """All other methods, or these, against `baseline`; see `statistics.paired_tests`."""
+        family = [baseline, *(self.settings["methods"] if methods is None else methods)]
+        trials = self.trials[self.trials["method"].isin(family)]
+        return statistics.paired_tests(trials, baseline, metric)
 
 
 def _rows(frame: pd.DataFrame, dataset: str, method: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Figures of a study, each with a panel for every data set."""
+"""Figures of a study. Most have a panel for every data set."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
@@ -97,6 +97,25 @@ def plot_sizes(summary: pd.DataFrame, labels: Mapping[str, str] = LABELS) -> Fig
             ax.plot(size, row.balanced_accuracy, marker, color=colour, markersize=6, label=name)
         ax.set(xscale="log", xlabel="Features used")
     axes[0].set_ylabel("Held-out balanced accuracy")
+    _legend(fig)
+    return fig
+
+
+def plot_sweep(study: Study, values: Mapping[str, str], parameter: str) -> Figure:
+    """Held-out accuracy and the features kept, along a parameter. `values` is method: its value."""
+    datasets = _by_dataset(study.summary())
+    fig, (accuracy, share) = _grid(["Held-out balanced accuracy", "Features kept, %"], 3.2)
+    for number, (name, rows) in enumerate(datasets):
+        rows = rows.set_index("method").reindex(list(values))
+        x = np.arange(len(rows)) + 0.05 * (number - (len(datasets) - 1) / 2)
+        (line,) = accuracy.plot(x, rows["balanced_accuracy"], "o-", label=name)
+        accuracy.vlines(x, rows["low"], rows["high"], line.get_color(), linewidth=0.8)
+        width = study.settings["datasets"][name]["features"]
+        share.plot(x, 100 * rows["n_features"] / width, "o-", label=name)
+    for ax in (accuracy, share):
+        ax.set_xticks(range(len(values)), list(values.values()))
+        ax.set_xlabel(parameter)
+    share.set_ylim(bottom=0)
     _legend(fig)
     return fig
 
