@@ -1,13 +1,16 @@
 """Worker processes whose results come back in order, and that end quietly on an error."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import psutil
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
@@ -21,14 +24,17 @@ def ordered_pool(n_jobs: int, module: str) -> Iterator[Pool]:
     The workers start at once and import `module`, while the caller does something else. They
     take calls only as they become free. Use up the results before passing more calls.
     """
+    parent = os.getpid()
     with Parallel(n_jobs, "loky", "generator", batch_size=1, pre_dispatch="n_jobs") as parallel:
         with _deaf_children():
-            results = parallel(delayed(_load)(module) for _ in range(n_jobs))
+            results = parallel(
+                delayed(_work)(partial(_load, module), parent) for _ in range(n_jobs)
+            )
 
         def run(calls: Iterable[Callable[[], Any]]) -> Iterator[Any]:
             nonlocal results
             list(results)
-            results = parallel(delayed(_alone)(call) for call in calls)
+            results = parallel(delayed(_work)(call, parent) for call in calls)
             return results
 
         try:
@@ -59,6 +65,20 @@ def _load(module: str) -> None:
     import_module(module)
 
 
-def _alone(call: Callable[[], Any]) -> Any:
+def _work(call: Callable[[], Any], parent: int) -> Any:
+    if os.getpid() != parent:
+        _end_with(parent)
     with threadpool_limits(1):  # more threads would change the order of sums, and so the results
         return call()
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """If the parent is killed, joblib leaves its workers, and their memory, for five minutes."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -79,6 +79,8 @@ class Archive:
             case np.ndarray():
                 arrays[name := f"array{len(arrays)}"] = value
                 return {"array": name}
+            case np.random.Generator(bit_generator=np.random.PCG64() as bits):
+                return {"generator": bits.state}
             case pd.Index():
                 return {"index": each([value.to_numpy(), value.name])}
             case pd.Series():
@@ -111,6 +113,10 @@ class Archive:
                 return np.fromiter(each(items), object).reshape(shape)
             case {"array": name}:
                 return _array(members, name)
+            case {"generator": state}:
+                generator = np.random.Generator(np.random.PCG64())
+                generator.bit_generator.state = state
+                return generator
             case {"index": parts}:
                 values, name = each(parts)
                 return pd.Index(values, name=name)

@@ -20,6 +20,7 @@ _PARTS = {
     "Kernel": "widesvm.kernels",
     "NormalScores": "widesvm.estimators.normal_scores",
     "StandardScaler": "sklearn.preprocessing",
+    "Stream": "widesvm.solvers.sgd.online",
 }
 # The names of these classes and of their attributes are the format: to rename one, raise the
 # version and translate the old name on loading.
@@ -55,7 +56,7 @@ def load_model(path: str | Path) -> Any:
         row = np.zeros((1, model.n_features_in_))
         named = hasattr(model, "feature_names_in_")
         model.predict(pd.DataFrame(row, columns=model.feature_names_in_) if named else row)
-    except (ValueError, TypeError, AttributeError, LookupError) as error:
+    except (ValueError, TypeError, AttributeError, LookupError, MemoryError) as error:
         raise _ARCHIVE.damaged(path, error) from error
     return model
 
