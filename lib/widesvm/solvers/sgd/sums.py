@@ -1,4 +1,4 @@
-"""Σⱼ cⱼ K(aᵢ, bⱼ) for every i, a tile at a time, so that K is never held."""
+"""The decision values of a fitted kernel expansion, before the intercept."""
 
 import numpy as np
 from sklearn.utils import gen_batches
