@@ -11,11 +11,16 @@ _HOMES = {
     "MDSHSVC": "widesvm.estimators.mdsh",
     "PanelSVC": "widesvm.estimators.panel",
     "SGDSVC": "widesvm.estimators.sgd",
+    "assess": "widesvm.evaluation.assessment",
+    "load_assessment": "widesvm.report.files",
     "load_model": "widesvm.io.model",
     "load_results": "widesvm.io.results",
+    "read_study": "widesvm.io.table",
     "read_table": "widesvm.io.table",
     "run_study": "widesvm.evaluation.study",
+    "save_assessment": "widesvm.report.files",
     "save_model": "widesvm.io.model",
+    "write_report": "widesvm.report.page",
 }
 __all__ = [*_HOMES, "datasets"]
 

@@ -37,6 +37,7 @@ def execute(
         kernel_name="python3",
         cwd=str(cwd or Path(source).parent),
         progress_bar=False,
+        shutdown_kernel="immediate",
         kernel_manager_class=_ThisPython,
         extra_arguments=["--IPKernelApp.log_level=ERROR"],
     )
