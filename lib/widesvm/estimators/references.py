@@ -17,6 +17,7 @@ from sklearn.utils.validation import validate_data
 from widesvm.estimators.base import apply_class_weight, check_choice, check_count, encode_classes
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
+from widesvm.estimators.screen import relevance
 from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
 from widesvm.kernels import Kernel
 from widesvm.solvers import smo
@@ -69,7 +70,8 @@ class Reference(SelectingClassifier):
         del scaled
         self.support_ = np.zeros(values.shape[1], bool)
         self.support_[genes] = True
-        self.scaler_.fit(values if self.support_.all() else values[:, genes])
+        with np.errstate(invalid="ignore"):  # a gene may be missing throughout
+            self.scaler_.fit(values if self.support_.all() else values[:, genes])
         return self
 
     def _fit_scaled(
@@ -290,16 +292,12 @@ def reference(name: str, random_state: Any = None, **parameters: Any) -> Referen
 
 def explained_variance(Z: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The share of each gene's variance in those rows that lies between classes; rises with F."""
-    members = (np.unique(codes[rows])[:, None] == codes) * rows.astype(float)
-    sums, counts = members @ Z, members.sum(axis=1)
-    correction = sums.sum(axis=0) ** 2 / counts.sum()
-    total = np.einsum("ij,ij,i->j", Z, Z, rows.astype(float)) - correction
-    return ((1 / counts) @ sums**2 - correction) / np.where(total > 1e-9, total, np.inf)
+    return relevance(Z.T, codes, rows[None] / rows.sum())[0]
 
 
 def _z_scores(X: np.ndarray) -> np.ndarray:
     """Each gene contiguous. In blocks, because StandardScaler makes several copies."""
-    if max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None)) > 1e150:
+    if (X > 1e150).any() or (X < -1e150).any():
         raise ValueError("X has values too large to square. Rescale it.")
     Z = np.empty(X.shape, order="F")
     scaler = StandardScaler().set_output(transform="default")

@@ -28,7 +28,8 @@ def plot_frequencies(panel: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(0, 1), xlabel="share of resamples that chose the gene")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     if any(kinds):
-        ax.legend(bars, map(_short, kinds), loc="upper left", bbox_to_anchor=(1, 1))
+        legend = ax.legend(bars, map(short_name, kinds), loc="upper left", bbox_to_anchor=(1, 1))
+        plt.setp(legend.get_texts(), parse_math=False)
     return ax
 
 
@@ -72,7 +73,7 @@ def plot_heatmap(values: pd.DataFrame, y: ArrayLike, ax: Axes | None = None) -> 
     edges = np.cumsum(counts) - 0.5
     for edge in edges[:-1]:
         ax.axvline(edge, color="black", linewidth=1)
-    names = [f"{_short(name)} ({count})" for name, count in zip(classes, counts, strict=True)]
+    names = [f"{short_name(name)} ({count})" for name, count in zip(classes, counts, strict=True)]
     crowded = max(map(len, names)) > 90 * counts.min() / counts.sum() and len(classes) > 2
     ax.set_xticks(edges - counts / 2, names, rotation=90 * crowded, parse_math=False)
     _name_rows(ax, values.columns)
@@ -88,12 +89,12 @@ def _gene_axes(n_genes: int) -> Axes:
 
 def _name_rows(ax: Axes, names: pd.Series | pd.Index) -> None:
     if len(names) <= 64:
-        ax.set_yticks(range(len(names)), [_short(name) for name in names], parse_math=False)
+        ax.set_yticks(range(len(names)), [short_name(name) for name in names], parse_math=False)
     else:
         ax.set(yticks=[], ylabel=f"{len(names):,} genes")
     ax.set_ylim(len(names) - 0.5, -0.5)
 
 
-def _short(name: object) -> str:
+def short_name(name: object) -> str:
     text = " ".join(str(name).split())
     return text if len(text) <= _MAX_NAME else text[: _MAX_NAME - 1] + "…"

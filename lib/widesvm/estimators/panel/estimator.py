@@ -12,15 +12,17 @@ from widesvm.estimators.base import check_count, check_number, encode_classes
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.explain import describe_genes
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
-from widesvm.estimators.panel import ranking, sizing
-from widesvm.estimators.panel.pairs import joint_pairs
+from widesvm.estimators.panel import sizing
+from widesvm.estimators.panel.ranking import Recipe, rank_genes
+from widesvm.estimators.screen import balanced_shares
 from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
 from widesvm.solvers.multiclass import winners
 
 MAX_SAMPLES = 12_000
-# (C, γ × genes). Tuning costs more than it gains at these sample sizes, so the first is used
-# unless the ranking holds a pair: a contrast needs a tighter fit, and a product more curvature.
-SVMS = ((1.0, 0.5), (16.0, 0.25), (4.0, 1.0))
+AMPLE = 200  # samples, at which one round of inner folds is precise enough
+# (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
+# holds a pair: a contrast needs a tighter fit, and a product more curvature.
+SVMS = ((1.0, 0.25), (16.0, 0.25), (4.0, 1.0))
 
 
 class PanelSVC(SelectingClassifier):
@@ -38,7 +40,7 @@ class PanelSVC(SelectingClassifier):
     include, exclude : genes to force in or keep out, by column name or position.
     tolerance : the balanced accuracy that a smaller panel may give up. None keeps `max_features`.
     pair_search : how many genes are searched for pairs that matter only jointly; 0 for none.
-        The time that this takes grows with its square.
+        The time grows with its square. None means 50 for each sample, up to 5,000.
     cv : the number of inner folds.
 
     Attributes
@@ -62,6 +64,9 @@ class PanelSVC(SelectingClassifier):
     array(['x7'], dtype=object)
     """
 
+    _recipe = Recipe()
+    _tunes_from = AMPLE
+
     def __init__(
         self,
         max_features: int = 20,
@@ -71,7 +76,7 @@ class PanelSVC(SelectingClassifier):
         include: Any = None,
         exclude: Any = None,
         tolerance: float | None = 0.005,
-        pair_search: int = 5000,
+        pair_search: int | None = None,
         cv: int = 5,
     ) -> None:
         self.max_features = max_features
@@ -91,18 +96,34 @@ class PanelSVC(SelectingClassifier):
             raise ValueError(f"PanelSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
         self.classes_, codes = encode_classes(labels)
         forced, barred = self._constraints()
-        repeats = min(-(-300 // len(codes)), 3)  # few samples make one round of folds noisy
+        repeats = min(-(-AMPLE // len(codes)), 3)
         folds = inner_folds(codes, self.cv, generator(self.random_state), groups, repeats)
         units = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups))[0]
-        tests = [(repeat, row == fold) for repeat, row in enumerate(folds) for fold in set(row)]
+        independent = int(units.max()) + 1
+        tests = [
+            (repeat, row == fold) for repeat, row in enumerate(folds) for fold in np.unique(row)
+        ]
         training = np.array([np.ones(len(codes), bool), *(~test for _, test in tests)])
-        shares = ranking.balanced_shares(codes, training)
+        shares = balanced_shares(codes, training)
 
         scores = normal_scores(values, np.float32)
-        orders, partners = self._rank(values, scores.T, codes, shares, units, forced, barred)
+        orders, partners = rank_genes(
+            values.T,
+            scores.T,
+            codes,
+            shares,
+            independent=independent,
+            limit=int(self.max_features),
+            forced=forced,
+            barred=barred,
+            pair_search=self.pair_search,
+            recipe=self._recipe,
+        )
+        if not len(orders[0]):
+            raise ValueError("Every feature is constant or excluded: there is nothing to select.")
         self.ranking_ = orders[0]
         sizes = sizing.panel_sizes(max(len(forced), 1), len(self.ranking_))
-        svms = SVMS if partners else SVMS[:1]
+        svms = SVMS if partners or independent >= self._tunes_from else SVMS[:1]
         settings = np.array([(size, C, width / size) for size in sizes for C, width in svms])
         n_pairs = len(self.classes_) * (len(self.classes_) - 1) // 2
         decisions = np.zeros((len(settings), *folds.shape, n_pairs))
@@ -138,49 +159,6 @@ class PanelSVC(SelectingClassifier):
             predictions[size] = svm.predict(scaler.transform(values[:, self.ranking_[:size]]))
         return predictions
 
-    def _rank(
-        self,
-        values: np.ndarray,
-        genes: np.ndarray,
-        codes: np.ndarray,
-        shares: np.ndarray,
-        units: np.ndarray,
-        forced: np.ndarray,
-        barred: np.ndarray,
-    ) -> tuple[list[np.ndarray], dict[int, int]]:
-        """The genes in order of entry for each row of `shares`, and the first order's pairs."""
-        relevance = ranking.relevance(genes, codes, shares)
-        relevance[:, barred] = -1
-        searched = np.sort(_top(relevance[0], self.pair_search))
-        searched = searched[relevance[0, searched] >= 0]
-        independent = units.max() + 1
-        pairs, joint = joint_pairs(genes[searched], codes, independent, self.max_features // 2)
-        pairs = searched[pairs]
-
-        pooled = np.zeros(relevance.shape, bool)
-        np.put_along_axis(pooled, _top(relevance, max(ranking.POOL, 5 * self.max_features)), 1, 1)
-        pooled[:, barred] = pooled[:, forced] = False
-        singles = np.concatenate([forced, np.flatnonzero(pooled.any(axis=0))])
-        members = [[gene] for gene in singles.tolist()] + pairs.tolist()
-        steps = ranking.forward_order(
-            features=np.vstack([ranking.winsorised(values.T[singles]), joint], dtype=np.float32),
-            cost=np.repeat(np.array([1, 2], np.float32), [len(singles), len(pairs)]),
-            eligible=np.hstack([pooled[:, singles], np.ones((len(shares), len(pairs)), bool)]),
-            codes=codes,
-            shares=shares,
-            penalty=float(ranking.PRIOR_SAMPLES / independent),
-            forced=len(forced),
-            steps=min(self.max_features, len(members)),
-        )
-        entries = [[members[row] for row in rows if row >= 0] for rows in steps]
-        if not entries[0]:
-            raise ValueError("Every feature is constant or excluded: there is nothing to select.")
-        orders = [[*dict.fromkeys(gene for entry in row for gene in entry)] for row in entries]
-        orders = [order[: self.max_features] for order in orders]
-        used = [entry for entry in entries[0] if len(entry) == 2 and {*entry} <= {*orders[0]}]
-        partners = dict([*used, *(pair[::-1] for pair in used)])
-        return [np.array(order, np.intp) for order in orders], partners
-
     def _choose(
         self,
         settings: np.ndarray,
@@ -198,8 +176,7 @@ class PanelSVC(SelectingClassifier):
         curve = tried[:, 0] + loss[tried].argmin(axis=1)
         chosen = curve[-1]
         if self.tolerance is not None:
-            rule = sizes[curve], shares, units, self.tolerance
-            chosen = curve[sizing.smallest_sufficient(errors[curve], *rule)]
+            chosen = curve[sizing.smallest_sufficient(errors[curve], shares, units, self.tolerance)]
         self.size_curve_ = pd.DataFrame(
             {
                 "size": sizes[curve],
@@ -227,7 +204,8 @@ class PanelSVC(SelectingClassifier):
 
     def _check_parameters(self) -> None:
         check_count("max_features", self.max_features)
-        check_count("pair_search", self.pair_search, low=0)
+        if self.pair_search is not None:
+            check_count("pair_search", self.pair_search, low=0)
         check_count("cv", self.cv, low=2)
         if self.tolerance is not None:
             check_number("tolerance", self.tolerance, high=1)
@@ -263,12 +241,6 @@ class PanelSVC(SelectingClassifier):
                 )
             positions.append(gene)
         return np.array([*dict.fromkeys(positions)], np.intp)
-
-
-def _top(scores: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the largest along the last axis, in no order."""
-    count = min(count, scores.shape[-1])
-    return np.argpartition(-scores, count - 1, axis=-1)[..., :count]
 
 
 def _fit_svm(

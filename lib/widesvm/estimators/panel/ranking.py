@@ -3,54 +3,88 @@
 With no penalty this is stepwise regression, which chases noise when samples are few. With an
 infinite one it is the F-test, which fills the panel with echoes of one signal. In between, a gene
 is discounted in part for what the panel already says.
-
-Everything here works on many sample weightings at once, one in each row of `shares`: the whole
-training set and each inner fold.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-POOL = 500
-PRIOR_SAMPLES = 300  # the penalty is this over the sample count, so it fades as evidence grows
-TWIN = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
+from widesvm.estimators.panel.pairs import joint_pairs
+from widesvm.estimators.screen import class_correlations, relevance
+
+POOL = 500  # genes that pass the F-test screen and compete
 _CLIP, _CLIP_ROUNDS = 2.5, 3
-_FLAT = 1e-5  # a variance that is only rounding, among values of order 1
 
 
-def balanced_shares(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """For each row of that mask, sample weights that sum to 1 and are equal for all classes."""
-    counts = rows @ np.eye(codes.max() + 1)[codes]
-    shares = rows / np.maximum(counts[:, codes], 1)
-    return shares / shares.sum(axis=1, keepdims=True)
+class Recipe(NamedTuple):
+    prior_samples: float = 300.0  # the penalty is this over the sample count: it fades with data
+    z_share: float = 0.5  # of winsorised z-scores, blended with the normal scores
+    twin: float = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
 
 
-def class_correlations(
-    genes: np.ndarray, codes: np.ndarray, shares: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each gene's correlation with the classes, its mean, and 1 over its standard deviation.
+def rank_genes(
+    values: np.ndarray,
+    scores: np.ndarray,
+    codes: np.ndarray,
+    shares: np.ndarray,
+    *,
+    independent: int,
+    limit: int,
+    forced: np.ndarray,
+    barred: np.ndarray,
+    pair_search: int | None,
+    recipe: Recipe,
+) -> tuple[list[np.ndarray], dict[int, int]]:
+    """Up to `limit` genes in order for each row of `shares`, and the partners in the first order.
 
-    The first has shape (weightings, classes, genes); its squares sum to the share of the gene's
-    variance that lies between classes. A flat gene gets zeros.
+    `values` and their normal `scores` have a row for each gene. `independent` is the number of
+    samples, or of groups if there are any. Pairs are sought once, on all samples.
     """
-    members = shares[:, None] * (np.arange(codes.max() + 1)[:, None] == codes)
-    sums = members.reshape(-1, len(codes)).astype(genes.dtype) @ genes.T
-    sums = sums.reshape(*members.shape[:2], -1)
-    mean = sums.sum(axis=1)
-    variance = shares.astype(genes.dtype) @ np.square(genes).T - mean**2
-    scale = (variance > _FLAT) / np.sqrt(np.maximum(variance, _FLAT))
-    prior = members.sum(axis=2, keepdims=True).astype(genes.dtype)
-    sums -= prior * mean[:, None]
-    sums *= scale[:, None]
-    sums /= np.sqrt(np.maximum(prior, _FLAT))
-    return sums, mean, scale
+    merit = relevance(scores, codes, shares)
+    merit[:, barred] = -1
+    if pair_search is None:  # with few samples, the correction for more pairs leaves no power
+        pair_search = min(50 * independent, 5000)
+    searched = np.setdiff1d(_top(merit[0], pair_search), barred)
+    pairs, joint = joint_pairs(scores[searched], codes, independent, limit // 2)
+
+    pooled = np.zeros(merit.shape, bool)
+    np.put_along_axis(pooled, _top(merit, max(POOL, 5 * limit)), True, axis=1)
+    pooled[:, barred] = pooled[:, forced] = False
+    singles = np.concatenate([forced, np.flatnonzero(pooled.any(axis=0))])
+    blended = (1 - recipe.z_share) * scores[singles] + recipe.z_share * winsorised(values[singles])
+    entries = singles[:, None].tolist() + searched[pairs].tolist()
+    steps = forward_order(
+        features=np.vstack([blended, joint], dtype=np.float32),
+        cost=np.array([len(entry) for entry in entries], np.float32),
+        eligible=np.hstack([pooled[:, singles], np.ones((len(shares), len(pairs)), bool)]),
+        codes=codes,
+        shares=shares,
+        penalty=recipe.prior_samples / independent,
+        twin=recipe.twin,
+        forced=len(forced),
+        steps=min(limit, len(entries)),
+    )
+    filled = [_fill([entries[row] for row in rows if row >= 0], limit) for rows in steps.tolist()]
+    return [order for order, _ in filled], filled[0][1]
 
 
-def relevance(genes: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The share of variance between classes, shape (weightings, genes). It rises with F."""
-    step = max(2**18 // len(codes), 1)
-    blocks = (genes[start : start + step] for start in range(0, len(genes), step))
-    parts = (class_correlations(block, codes, shares)[0] for block in blocks)
-    return np.hstack([np.einsum("wcg,wcg->wg", part, part) for part in parts])
+def _top(scores: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the largest along the last axis, in no order."""
+    count = min(count, scores.shape[-1])
+    return np.argpartition(-scores, count - 1, axis=-1)[..., :count]
+
+
+def _fill(entries: list[list[int]], limit: int) -> tuple[np.ndarray, dict[int, int]]:
+    """The genes of the entries that fit, each once, and the partner of each gene of a pair."""
+    order: list[int] = []
+    partners: dict[int, int] = {}
+    for entry in entries:
+        new = [gene for gene in entry if gene not in order]
+        if len(order) + len(new) <= limit:
+            order += new
+            if len(entry) == 2:
+                partners.update(zip(entry, entry[::-1], strict=True))
+    return np.array(order, np.intp), partners
 
 
 def winsorised(genes: np.ndarray) -> np.ndarray:
@@ -77,6 +111,7 @@ def forward_order(
     codes: np.ndarray,
     shares: np.ndarray,
     penalty: float,
+    twin: float,
     forced: int,
     steps: int,
 ) -> np.ndarray:
@@ -97,7 +132,7 @@ def forward_order(
         order[:, step] = np.where(free[each, best] | (step < forced), best, -1)
         chosen = (features[best] - mean[each, best, None]) * scale[each, best, None]
         correlation = (chosen * shares) @ features.T * scale
-        free &= np.abs(correlation) < TWIN
+        free &= np.abs(correlation) < twin
         free[each, best] = False
         root = np.sqrt(spread[each, best, None])
         overlap = factor[each, :step, best][:, None] @ factor[:, :step]

@@ -7,6 +7,7 @@ from widesvm.fitness import CVFitness
 from widesvm.search import Candidates
 from widesvm.solvers.multiclass import pair_signs
 
+_ENOUGH = 400  # training samples of a class: more barely move an SVM on a panel, but cost n²
 _SOFTNESS = 0.15  # of an error, relative to the typical decision value
 
 
@@ -32,6 +33,12 @@ def held_out_decisions(
     test = shares == 0
     # The engine also trains on the test fold. Without weight there, that is no work.
     weights = shares * np.count_nonzero(shares)
+    for code in np.flatnonzero(np.bincount(codes[~test]) > _ENOUGH):
+        rows = np.flatnonzero((codes == code) & ~test)
+        kept = rows[np.arange(_ENOUGH) * len(rows) // _ENOUGH]
+        weights[rows], weights[kept] = 0, weights[rows].sum() / _ENOUGH
+    used = test | (weights > 0)
+    genes, codes, test, weights = genes[:, used], codes[used], test[used], weights[used]
     masks = np.arange(len(genes)) < settings[:, :1]
     with CVFitness(genes.T, codes, test, weights=weights, n_jobs=n_jobs) as fitness:
         return fitness.decisions(Candidates(np.log2(settings[:, 1:]), masks))[:, 0, test]
@@ -56,10 +63,14 @@ def standard_error(values: np.ndarray, shares: np.ndarray, units: np.ndarray) ->
 
 
 def smallest_sufficient(
-    errors: np.ndarray, sizes: np.ndarray, shares: np.ndarray, units: np.ndarray, tolerance: float
+    errors: np.ndarray, shares: np.ndarray, units: np.ndarray, tolerance: float
 ) -> int:
-    """The setting with fewest genes that is shown to be as good as the largest panel."""
-    mean = errors @ shares
-    full = np.lexsort((mean, -sizes))[0]
-    excess = mean - mean[full] + standard_error(errors - errors[full], shares, units)
-    return int(np.lexsort((mean, sizes, excess > tolerance))[0])
+    """The row to choose, of soft errors by rising size.
+
+    A size qualifies if a one-sided test at 5% shows it to be within `tolerance` of the largest.
+    Of those, take the smallest that is within `tolerance` of their best.
+    """
+    loss = errors @ shares
+    upper = loss + 1.645 * standard_error(errors - errors[-1], shares, units)
+    qualifies = upper <= loss[-1] + tolerance
+    return int(np.argmax(qualifies & (loss <= loss[qualifies].min() + tolerance)))

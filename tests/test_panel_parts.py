@@ -1,0 +1,160 @@
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.feature_selection import f_classif
+from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from widesvm.estimators.explain import describe_genes
+from widesvm.estimators.normal_scores import NormalScores, normal_scores
+from widesvm.estimators.panel import sizing
+from widesvm.estimators.panel.pairs import joint_pairs
+from widesvm.estimators.panel.ranking import forward_order
+from widesvm.estimators.screen import balanced_shares, relevance
+from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve
+
+
+def correlated(seed, n=60, genes=30, classes=3):
+    rng = np.random.default_rng(seed)
+    codes = np.minimum(np.arange(n) % (classes + 1), classes - 1)
+    X = rng.standard_normal((n, genes)) + rng.standard_normal((n, 1))
+    return X + 0.6 * rng.standard_normal((classes, genes))[codes], codes
+
+
+@parametrize_with_checks([NormalScores()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_normal_scores_with_ties_and_gaps_match_scipy():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 12, (40, 5000)).astype(float)
+    X[:, ::50][rng.random((40, 100)) < 0.2] = np.nan
+    X[:, 1] = np.nan
+    ranks = stats.rankdata(np.nan_to_num(X, nan=99), axis=0)
+    known = np.maximum((~np.isnan(X)).sum(axis=0), 1)
+    expected = np.where(np.isnan(X), 0, stats.norm.ppf((ranks - 0.5) / known))
+    np.testing.assert_allclose(normal_scores(X), expected, atol=1e-12)
+    scores = NormalScores().fit_transform(X[:, :60])
+    np.testing.assert_allclose(scores, expected[:, :60], atol=1e-12)
+
+
+def test_new_values_are_interpolated_and_held_to_the_training_range():
+    scaler = NormalScores().fit([[0.0], [10.0], [1000.0]])
+    top = stats.norm.ppf(2.5 / 3)
+    new = scaler.transform([[-5], [5], [np.nan], [1e30]])
+    assert new.ravel() == pytest.approx([-top, -top / 2, 0, top])
+
+
+def test_relevance_is_the_anova_f():
+    X, codes = correlated(0)
+    rows = np.arange(60) % 7 > 0
+    share = relevance(X.T, codes, rows[None] / rows.sum())[0]
+    F = share / (1 - share) * (rows.sum() - 3) / 2
+    assert F == pytest.approx(f_classif(X[rows], codes[rows])[0])
+
+
+@pytest.mark.parametrize(("classes", "penalty", "forced"), [(2, 0.1, 0), (3, 3.0, 0), (4, 1.0, 2)])
+def test_forward_order_matches_refitting_a_ridge_for_every_candidate(classes, penalty, forced):
+    X, codes = correlated(classes, genes=12, classes=classes)
+    shares = balanced_shares(codes, np.array([np.arange(60) >= 0, np.arange(60) % 7 > 0]))
+    everyone = np.ones((2, 12), bool)
+    orders = forward_order(X.T, np.ones(12), everyone, codes, shares, penalty, 2, forced, 5)
+    Y = np.eye(classes)[codes]
+
+    def loss(genes, share):
+        Z = X[:, genes] - share @ X[:, genes]
+        Z /= np.sqrt(share @ Z**2)
+        model = Ridge(penalty).fit(Z, Y, share)
+        return (share @ (Y - model.predict(Z)) ** 2).sum() + penalty * (model.coef_**2).sum()
+
+    for order, share in zip(orders, shares, strict=True):
+        expected = list(range(forced))
+        while len(expected) < 5:
+            losses = {g: loss([*expected, g], share) for g in range(12) if g not in expected}
+            expected.append(min(losses, key=losses.get))
+        assert list(order) == expected
+
+
+def test_held_out_decisions_match_svc():
+    X, codes = correlated(1, classes=2)
+    train = np.arange(60) % 5 > 0
+    settings = np.array([[3, 1.0, 0.1], [8, 4.0, 0.02]])
+    shares = balanced_shares(codes, train[None])[0]
+    found = sizing.held_out_decisions(X.T, codes, shares, settings, None)
+    for (size, C, gamma), decisions in zip(settings, found, strict=True):
+        genes = X[:, : int(size)]
+        oracle = SVC(C=C, gamma=gamma, class_weight="balanced").fit(genes[train], codes[train])
+        assert decisions[:, 0] == pytest.approx(oracle.decision_function(genes[~train]), abs=5e-3)
+
+
+def test_copies_of_a_patient_do_not_shrink_the_standard_error():
+    values = np.random.default_rng(0).random((1, 50))
+    expected = values.std() / np.sqrt(50)
+    copies = values.repeat(3, axis=1), np.full(150, 1 / 150), np.arange(50).repeat(3)
+    assert sizing.standard_error(*copies) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize(
+    ("means", "noise", "expected"),
+    [
+        ([0.3, 0.1, 0.1, 0.1], 0.0, 1),  # a plateau
+        ([0.3, 0.1, 0.1, 0.1], 0.1, 3),  # the same, but unproven
+        ([0.2, 0.1, 0.2, 0.3], 0.1, 1),  # further genes do harm
+    ],
+)
+def test_the_size_rule(means, noise, expected):
+    errors = np.array(means)[:, None] + noise * np.outer([1, 1, 1, 0], np.resize([1, -1], 50))
+    assert sizing.smallest_sufficient(errors, np.full(50, 0.02), np.arange(50), 0.005) == expected
+
+
+@pytest.mark.parametrize("minority", [40, 8])
+@pytest.mark.parametrize("kind", ["normal", "mostly zeros"])
+def test_noise_rarely_yields_a_pair(kind, minority):
+    rng, codes, alarms = np.random.default_rng(0), (np.arange(80) < minority) * 1, 0
+    for _ in range(40):
+        X = rng.standard_normal((80, 300))
+        X = X if kind == "normal" else np.maximum(X, 1.3)
+        alarms += len(joint_pairs(normal_scores(X, np.float32).T, codes, 80, 10)[0]) > 0
+    assert alarms <= 5
+
+
+def test_gene_descriptions_match_their_definitions():
+    X, codes = correlated(0, classes=2)
+    X[:, 0], X[:, 1] = X[:, 0] + 2 * codes, X[:, 1] - 2 * codes
+    X[:, 2] = -X[:, 0] + 0.5 * np.random.default_rng(1).standard_normal(60)
+    X[:4, 1] = np.nan
+    table = describe_genes(X, np.array(["a", "b"])[codes], [0, 1])
+    assert list(table["direction"]) == ["higher in b", "higher in a"]
+    scores = normal_scores(X)
+    for gene, rows, high in ((0, slice(None), codes == 1), (1, slice(4, None), codes == 0)):
+        z, high = scores[rows, gene], high[rows]
+        d = stats.ttest_ind(z[high], z[~high]).statistic * np.sqrt(1 / sum(high) + 1 / sum(~high))
+        assert table["effect_size"][gene] == pytest.approx(d, rel=1e-5)
+        assert table["auc"][gene] == pytest.approx(roc_auc_score(high, X[rows, gene]))
+    assert table["substitutes"][0].startswith(f"x2 ({np.corrcoef(scores.T)[0, 2]:.2f})")
+
+
+def test_figures_show_the_tables_and_keep_names_as_text():
+    names = ["$a_{$", "_b"]
+    _, axes = plt.subplots(3)
+    table = pd.DataFrame({"gene": names, "frequency": [1, 0.4], "direction": ["in $_$", "in a"]})
+    plot_frequencies(table, axes[0])
+    assert [bar.get_width() for bar in axes[0].patches] == [1, 0.4]
+    assert [label.get_text() for label in axes[0].get_yticklabels()] == names
+    curve = pd.DataFrame({"size": [1, 2], "balanced_accuracy": [0.6, 0.9], "error": 0.2})
+    plot_size_curve(curve, 2, axes[1])
+    assert axes[1].lines[0].get_xydata().tolist() == [[1, 0.6], [2, 0.9]]
+    plot_heatmap(
+        pd.DataFrame([[3, 1], [1, np.nan], [2, 2]], columns=names), ["z", "$_$", "z"], axes[2]
+    )
+    shown = axes[2].images[0].get_array()
+    assert np.sign(shown[0]).tolist() == [-1, 1, 0] and shown.mask[1, 0]
+    axes[0].figure.savefig(io.BytesIO(), format="png")
+    plt.close(axes[0].figure)
