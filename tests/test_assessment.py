@@ -106,12 +106,16 @@ def test_a_perfect_score_on_folds_of_two_samples_is_no_finding():
 @pytest.mark.parametrize("estimator", [PanelSVC(), MDSHSVC()])
 def test_effort_falls_with_size_and_can_always_reach_significance(estimator):
     shapes = (62, 2000), (253, 15_154), (250, 150_000), (12_000, 1_000_000)
-    plans = [effort.plan(estimator, shape, 2, None, None) for shape in shapes]
+    plans = [effort.plan(estimator, features, np.arange(n) % 2) for n, features in shapes]
     assert plans[0].shuffles >= 39
     assert plans[1].shuffles >= 19
     assert plans[-1] == (1, 0, None)
     assert sorted(plans, key=lambda plan: plan[:2], reverse=True) == plans
-    assert effort.plan(estimator, shapes[-1], 2, 3, 19) == (3, 19, None)
+    rows = np.arange(12_000)
+    assert effort.plan(estimator, 10**6, rows % 2, None, 3, 19) == (3, 19, None)
+    # Folds of a few samples or patients could show nothing without refitting.
+    assert effort.plan(estimator, 2 * 10**6, rows[:20] % 2).shuffles == 19
+    assert effort.plan(estimator, 10**6, rows % 2, rows % 10).shuffles == 19
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from html.parser import HTMLParser
 
 import matplotlib as mpl
@@ -25,7 +26,7 @@ from widesvm.notebooks import execute
 from widesvm.plots import assessment as plots
 from widesvm.plots.style import use_style
 from widesvm.report import page
-from widesvm.report.files import load_assessment
+from widesvm.report.files import load_assessment, save_assessment
 
 GENES = ["<script>alert(1)</script>", "=SUM(A1)", "$a_b$", "NA", "β-actin", "*x* {{7*7}}"]
 LABELS = ["$\\x_$", "<b>β</b>", "=1+1"]
@@ -211,6 +212,9 @@ def test_results_are_replaced_only_when_asked_and_nothing_else_is(results, data,
     assert status == 1 and "--overwrite" in error
     assert run("select", out / "heldout.csv", "--out", out, "--overwrite")[0] == 1
     assert run("select", data, "--out", out, "--overwrite", "--include", "absent", *QUICK)[0] == 1
+    for write in (page.write_report, partial(save_assessment, load_assessment(out))):
+        with pytest.raises(FileExistsError):
+            write(out)
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
     assert run("select", data, "--out", out, "--overwrite", "--max-features", 1, *QUICK)[0] == 0
     assert {path.name for path in out.iterdir()} == {*before} - {"report.html", "report.ipynb"}

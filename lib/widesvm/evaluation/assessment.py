@@ -90,7 +90,7 @@ def assess(
     X = _named(X)
     outer_splits(labels, 1, groups, seed=seed)  # its checks of the labels come before any work
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    effort = plan(estimator, X.shape, len(classes), repeats, shuffles)
+    effort = plan(estimator, X.shape[1], codes, groups, repeats, shuffles)
     model, folds, others, test = fit_all(
         estimator, X, labels, groups, effort, seed, n_jobs, progress
     )

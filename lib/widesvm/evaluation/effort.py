@@ -6,12 +6,14 @@ import numpy as np
 
 from widesvm.estimators.base import check_count
 from widesvm.estimators.mdsh import MDSHSVC
+from widesvm.evaluation.balanced import effective_size
 from widesvm.search.driver import share
 
 FOLDS = 5
 MOST_REPEATS = 5
 FEWEST_SHUFFLES = 19  # p can then just reach 0.05
 SHORT_SEARCH = 5  # iterations
+_LARGE_FOLDS = 200  # with fewer samples than this, one fold is too small to test by itself
 _REPEAT_BUDGET = 10.0  # nominal seconds
 _SHUFFLE_BUDGETS = {99: 20.0, 39: 40.0, FEWEST_SHUFFLES: 120.0}
 
@@ -28,9 +30,15 @@ class Effort(NamedTuple):
 
 
 def plan(
-    estimator: Any, shape: tuple[int, int], classes: int, repeats: int | None, shuffles: int | None
+    estimator: Any,
+    features: int,
+    codes: np.ndarray,
+    groups: Any = None,
+    repeats: int | None = None,
+    shuffles: int | None = None,
 ) -> Effort:
     """As many repeats and shuffles as fixed budgets allow. Those that are given are kept."""
+    shape, classes = (len(codes), features), int(codes.max()) + 1
     one_round = FOLDS * fit_cost(estimator, shape, classes)
     if repeats is None:
         repeats = int(np.clip(_REPEAT_BUDGET // one_round, 1, MOST_REPEATS))
@@ -44,7 +52,8 @@ def plan(
     if isinstance(estimator, MDSHSVC) and estimator.iterations > SHORT_SEARCH:
         iterations = SHORT_SEARCH
         one_round = FOLDS * fit_cost(estimator, shape, classes, iterations)
-    shuffles = next((m for m, budget in _SHUFFLE_BUDGETS.items() if m * one_round <= budget), 0)
+    least = 0 if effective_size(codes, groups) >= _LARGE_FOLDS else FEWEST_SHUFFLES
+    shuffles = next((m for m, budget in _SHUFFLE_BUDGETS.items() if m * one_round <= budget), least)
     return Effort(int(repeats), shuffles, iterations if shuffles else None)
 
 

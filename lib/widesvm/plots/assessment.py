@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from widesvm.evaluation.assessment import Assessment
@@ -64,9 +65,18 @@ def plot_errors(assessment: Assessment) -> Figure:
     """ROC curves, each class against the rest, and the confusion matrix; both held out."""
     labels, repeats = assessment.labels, assessment.summary["repeats"]
     classes = assessment.model.classes_
-    fig, (left, right) = plt.subplots(1, 2, figsize=(8.2, 3.8 + 0.12 * min(len(classes), 20)))
+    crowded = len(classes) > 4 or max(len(str(label)) for label in classes) > 16
+    height = 8 + 0.2 * min(len(classes), 30) if crowded else 4
+    fig = plt.figure(figsize=(8.2, height))
+    parts = fig.subfigures(2, 1) if crowded else fig.subfigures(1, 2)
+    left, right = (part.subplots() for part in parts)
+    left.set_prop_cycle(cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE[:7]))
     for label, scores in assessment.scores.items():
         plot_roc(labels == label, {short_name(label): scores.to_numpy().reshape(repeats, -1)}, left)
+    if crowded:
+        plt.setp(
+            left.get_legend(), loc="upper left", bbox_to_anchor=(1.02, 1), visible=len(classes) < 22
+        )
     left.set_title("ROC" if len(classes) == 2 else "ROC, each class against the rest")
     counts = pd.crosstab(assessment.predictions["label"], assessment.predictions["predicted"])
     _plot_confusion(counts.reindex(classes, columns=classes, fill_value=0) / repeats, right)
@@ -80,7 +90,7 @@ def _plot_confusion(counts: pd.DataFrame, ax: Axes) -> None:
     for (row, column), count in np.ndenumerate(counts.to_numpy()):
         if len(counts) <= 6 or (count and len(counts) <= 20):
             colour = "white" if recall[row, column] > 0.6 else "black"
-            size = min(10, 70 / len(counts))
+            size = min(10, 100 / len(counts))
             text = f"{round(count, 1):g}"
             ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
     names = [short_name(label) for label in counts.index]

@@ -26,8 +26,8 @@ def save_assessment(assessment: Assessment, folder: str | Path, overwrite: bool 
     """
     folder = Path(folder).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
-    if not overwrite and (present := [name for name in NAMES if (folder / name).exists()]):
-        raise FileExistsError(f"{folder / present[0]} already exists.")
+    if not overwrite:
+        require_absent(folder, NAMES)
     summary = {"format": FORMAT, "verdict": wording.verdict(assessment.summary)}
     text = json.dumps(summary | assessment.summary, indent=1, ensure_ascii=False, default=str)
     scores = single_score(assessment.scores.squeeze(axis=1).to_numpy())
@@ -43,6 +43,12 @@ def save_assessment(assessment: Assessment, folder: str | Path, overwrite: bool 
         )
         for name in set(NAMES) - {MODEL}:
             (folder / name).unlink(missing_ok=True)
+
+
+def require_absent(folder: Path, names: tuple[str, ...]) -> None:
+    for path in (folder / name for name in names):
+        if path.exists():
+            raise FileExistsError(f"{path} already exists, and overwriting was not asked for.")
 
 
 def load_assessment(folder: str | Path) -> Assessment:

@@ -9,13 +9,16 @@ from nbconvert import HTMLExporter
 from widesvm.evaluation.store import replacing
 from widesvm.notebooks import execute
 from widesvm.report import ASSESSMENT, MODEL, NOTEBOOK, PAGE
+from widesvm.report.files import require_absent
 
 _HERE = Path(__file__).parent
 
 
-def write_report(folder: str | Path) -> Path:
+def write_report(folder: str | Path, overwrite: bool = False) -> Path:
     """Write report.ipynb and report.html beside a saved assessment; return the path of the page."""
     folder = Path(folder).expanduser()
+    if not overwrite:
+        require_absent(folder, (NOTEBOOK, PAGE))
     # Not in the folder itself, where the kernel would import a user's stray pandas.py.
     with TemporaryDirectory() as scratch:
         for name in (MODEL, ASSESSMENT):
