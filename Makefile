@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.widesvm-ready
 NOTEBOOKS := $(sort $(wildcard notebooks/*.ipynb))
+BENCHMARKS ?= search optimisers exact sgd panel reading commands
 
 .PHONY: reproduce test lab study benchmarks
 
@@ -28,7 +29,7 @@ study: $(READY)
 
 benchmarks: $(READY)
 	"$(BIN)/python" -m pip install -q -c requirements.lock -e ".[bench]"
-	"$(BIN)/python" benchmarks/run_all.py
+	set -e; for name in $(BENCHMARKS); do "$(BIN)/python" benchmarks/$$name.py; done
 
 $(READY): pyproject.toml requirements.lock
 	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"

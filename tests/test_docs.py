@@ -13,9 +13,17 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_documented_optimiser_runs():
-    text, names = (ROOT / "docs" / "mdsh.md").read_text("utf-8"), {}
+def run_example(page):
+    text, names = (ROOT / page).read_text("utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    history = names["model"].history_
+    return names
+
+
+def test_the_api_example_runs():
+    assert 1 <= len(run_example("docs/api.md")["genes"]) <= 20
+
+
+def test_the_documented_optimiser_runs():
+    history = run_example("docs/mdsh.md")["model"].history_
     assert history.best_score.iloc[-1] > history.best_score.iloc[0]
     assert history.spread.notna().any()
