@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,9 +7,11 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from widesvm import PanelSVC, datasets
+from widesvm import PanelSVC, datasets, load_results
 from widesvm.estimators.normal_scores import NormalScores
+from widesvm.estimators.references import reference
 from widesvm.evaluation.splits import outer_splits
+from widesvm.evaluation.trial import run_trial
 
 
 def planted(n=100, genes=300, shifts=(2.0, 2.0, 2.0), seed=0, every=2):
@@ -262,3 +266,33 @@ def test_the_curve_of_a_large_sorted_cohort_matches_fresh_samples():
     assert chosen(model) == {0, 1, 2}
     fresh = balanced_accuracy_score(truth, model.predict(new))
     assert model.search_accuracy_ == pytest.approx(fresh, abs=0.03)
+
+
+def test_the_stored_comparison_is_complete_and_todays_code_gives_it_again():
+    """All but a near-tie or two, which may fall the other way on another CPU."""
+    X, y = (part.to_numpy() for part in datasets.load("colon"))
+    folder, agreed = Path(__file__).parents[1] / "data" / "results", 0
+    for table, method, estimator in [
+        ("panel", "panel", PanelSVC()),
+        ("panel_peers", "ftest/normal/free", reference("ftest", scaling="normal")),
+        ("panel_peers", "l1/standard/capped", reference("l1", max_features=20)),
+    ]:
+        study = load_results(folder, table)
+        assert set(study.trials.groupby("method").size()) == {7 * 25}
+        rows = study.trials[
+            (study.trials["dataset"] == "colon") & (study.trials["method"] == method)
+        ]
+        stored = study.masks("colon", method), rows["balanced_accuracy"]
+        for split, mask, accuracy in zip(outer_splits(y, 5), *stored, strict=False):
+            trial = run_trial(estimator, X, y, split)
+            same = np.isclose(trial.metrics["balanced_accuracy"], accuracy)
+            agreed += same and (trial.support == mask).all()
+    assert agreed >= 13
+
+
+@pytest.mark.parametrize(
+    ("n", "classes", "limit"), [(12_001, 2, "12,000"), (204, 51, "50 classes")]
+)
+def test_input_past_a_limit_is_refused(n, classes, limit):
+    with pytest.raises(ValueError, match=limit):
+        fit(np.arange(n)[:, None], np.arange(n) % classes)

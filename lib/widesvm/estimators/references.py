@@ -217,7 +217,7 @@ class L1Logistic(Reference):
         for penalty in penalties:
             working = coef != 0
             while True:
-                room = min(max(100, np.count_nonzero(working)), len(coef))
+                room = min(max(100, int(working.sum())), len(coef))
                 working[np.argpartition(np.where(working, 0, -pull), room - 1)[:room]] = True
                 part = Z[:, working]
                 coef[working], intercept = self._solve(

@@ -16,9 +16,9 @@ from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.ranking import Recipe, rank_genes
 from widesvm.estimators.screen import balanced_shares
 from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
-from widesvm.solvers.multiclass import winners
+from widesvm.solvers.multiclass import pair_signs, winners
 
-MAX_SAMPLES = 12_000
+MAX_SAMPLES, MAX_CLASSES = 12_000, 50
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
 # (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
 # holds a pair: a contrast needs a tighter fit, and a product more curvature.
@@ -38,7 +38,7 @@ class PanelSVC(SelectingClassifier):
     random_state : seeds the inner folds. They affect the panel's size, not the order of its genes.
     n_jobs : threads; the result does not depend on it.
     include, exclude : genes to force in or keep out, by column name or position.
-    tolerance : the balanced accuracy that a smaller panel may give up. None keeps `max_features`.
+    tolerance : the accuracy that a smaller panel may give up. None keeps all ranked genes.
     pair_search : how many genes are searched for pairs that matter only jointly; 0 for none.
         The time grows with its square. None means 50 for each sample, up to 5,000.
     cv : the number of inner folds.
@@ -95,6 +95,10 @@ class PanelSVC(SelectingClassifier):
         if len(values) > MAX_SAMPLES:
             raise ValueError(f"PanelSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
         self.classes_, codes = encode_classes(labels)
+        if len(self.classes_) > MAX_CLASSES:
+            raise ValueError(
+                f"PanelSVC takes up to {MAX_CLASSES} classes, not {len(self.classes_):,}."
+            )
         forced, barred = self._constraints()
         repeats = min(-(-AMPLE // len(codes)), 3)
         folds = inner_folds(codes, self.cv, generator(self.random_state), groups, repeats)
@@ -125,14 +129,17 @@ class PanelSVC(SelectingClassifier):
         sizes = sizing.panel_sizes(max(len(forced), 1), len(self.ranking_))
         svms = SVMS if partners or independent >= self._tunes_from else SVMS[:1]
         settings = np.array([(size, C, width / size) for size in sizes for C, width in svms])
-        n_pairs = len(self.classes_) * (len(self.classes_) - 1) // 2
-        decisions = np.zeros((len(settings), *folds.shape, n_pairs))
+        signs = pair_signs(codes, len(self.classes_)).T
+        margins, right = np.zeros((2, len(settings), *folds.shape))
         for (repeat, test), order, share in zip(tests, orders[1:], shares[1:], strict=True):
-            if len(order):
-                decisions[:, repeat, test] = sizing.held_out_decisions(
-                    scores.T[order], codes, share, settings, self.n_jobs
-                )
-        size = self._choose(settings, decisions, codes, shares[0], units)
+            decisions = np.zeros((len(settings), *signs[test].shape))
+            if len(order):  # else every gene is constant in this fold
+                genes = scores.T[order]
+                decisions = sizing.held_out_decisions(genes, codes, share, settings, self.n_jobs)
+            margins[:, repeat, test] = sizing.worst_margins(decisions, signs[test])
+            right[:, repeat, test] = winners(decisions, len(self.classes_)) == codes[test]
+        errors = sizing.soft_errors(margins)
+        size = self._choose(settings, right.mean(axis=1), errors, shares[0], units)
 
         panel = self.ranking_[:size]
         self.support_ = np.isin(np.arange(values.shape[1]), panel)
@@ -162,15 +169,13 @@ class PanelSVC(SelectingClassifier):
     def _choose(
         self,
         settings: np.ndarray,
-        decisions: np.ndarray,
-        codes: np.ndarray,
+        right: np.ndarray,
+        errors: np.ndarray,
         shares: np.ndarray,
         units: np.ndarray,
     ) -> int:
         """Record the curve and the chosen setting, and return its size."""
         sizes, (C, gamma) = settings[:, 0].astype(int), settings[:, 1:].T
-        right = (winners(decisions, len(self.classes_)) == codes).mean(axis=1)
-        errors = sizing.soft_errors(decisions, codes)
         accuracy, loss = (right @ shares).round(12), errors @ shares
         tried = np.arange(len(sizes)).reshape(len(set(sizes)), -1)
         curve = tried[:, 0] + loss[tried].argmin(axis=1)

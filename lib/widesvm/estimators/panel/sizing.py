@@ -5,7 +5,6 @@ from scipy.special import expit
 
 from widesvm.fitness import CVFitness
 from widesvm.search import Candidates
-from widesvm.solvers.multiclass import pair_signs
 
 _ENOUGH = 400  # training samples of a class: more barely move an SVM on a panel, but cost n²
 _SOFTNESS = 0.15  # of an error, relative to the typical decision value
@@ -44,14 +43,17 @@ def held_out_decisions(
         return fitness.decisions(Candidates(np.log2(settings[:, 1:]), masks))[:, 0, test]
 
 
-def soft_errors(decisions: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def worst_margins(decisions: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Each sample's margin against the nearest other class. `signs` is (samples, class pairs)."""
+    return np.min(decisions * signs, axis=-1, where=signs != 0, initial=np.inf)
+
+
+def soft_errors(margins: np.ndarray) -> np.ndarray:
     """Near 1 for a clear miss, near 0 for a clear hit, and ½ on the boundary.
 
-    Counting errors would leave the choice to one or two samples. From decisions of shape
-    (settings, repeats, samples, class pairs) to (settings, samples).
+    Counting errors would leave the choice to one or two samples. From shape
+    (settings, repeats, samples) to (settings, samples).
     """
-    signs = pair_signs(codes, codes.max() + 1).T
-    margins = np.where(signs != 0, decisions * signs, np.inf).min(axis=-1)
     typical = np.sqrt(np.square(margins).mean(axis=(1, 2), keepdims=True))
     return expit(-margins / (_SOFTNESS * typical + 1e-12)).mean(axis=1)
 
