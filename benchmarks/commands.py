@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -41,11 +40,13 @@ def measure(words: list, cache: Path) -> dict:
 
 
 def memory(process: psutil.Process) -> int:
-    total = 0
-    with suppress(psutil.Error):  # a process may end at any moment
-        for each in (process, *process.children(recursive=True)):
-            total += each.memory_full_info().pss if psutil.LINUX else each.memory_info().rss
-    return total
+    """Private pages are summed. Libraries and the mapped table are shared, and count once."""
+    try:
+        usage = [each.memory_info() for each in (process, *process.children(recursive=True))]
+    except psutil.Error:  # a process has just ended
+        return 0
+    shared = [getattr(each, "shared", 0) for each in usage]
+    return sum(each.rss for each in usage) - sum(shared) + max(shared)
 
 
 def write_table(path: Path, samples: int, features: int) -> None:

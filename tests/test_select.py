@@ -275,6 +275,19 @@ def test_a_job_too_large_for_memory_is_refused_before_any_fit(data, run, tmp_pat
     assert status == 1 and "GB of memory" in error
 
 
+def test_a_large_table_is_not_copied_for_every_core(data, run, tmp_path, monkeypatch):
+    def refuse(*args, n_jobs, **options):
+        raise ValueError(f"{n_jobs} jobs")
+
+    monkeypatch.setattr("widesvm.evaluation.assessment.assess", refuse)
+    monkeypatch.setattr("joblib.effective_n_jobs", lambda n_jobs: 64 if n_jobs == -1 else n_jobs)
+    monkeypatch.setattr(limits, "free_memory", lambda: 30e9)
+    assert " 64 jobs" in run("select", data, "--out", tmp_path)[2]
+    monkeypatch.setattr("widesvm.evaluation.effort.fit_memory", lambda *args: 3e9)
+    assert " 2 jobs" in run("select", data, "--out", tmp_path)[2]
+    assert " 10 jobs" in run("select", data, "--out", tmp_path, "--jobs", 16)[2]
+
+
 @pytest.mark.parametrize("command", ["select", "predict"])
 def test_help_imports_nothing_heavy(command):
     words = [sys.executable, "-X", "importtime", *COMMAND[1:], command, "--help"]

@@ -84,13 +84,17 @@ def layout_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def read_data(args: argparse.Namespace) -> "Table":
     """The table that DATA names."""
+    import pyarrow
+
     from widesvm import datasets
     from widesvm.io.table import read_study
 
     options = {name: getattr(args, name) for name in _STUDY} | layout_options(args)
-    if not datasets.is_builtin(args.data):
-        return read_study(args.data, verbose=not args.quiet, **options)
-    return read_builtin(args.data, options, args.quiet)
+    if datasets.is_builtin(args.data):
+        return read_builtin(args.data, options, args.quiet)
+    table = read_study(args.data, verbose=not args.quiet, **options)
+    pyarrow.default_memory_pool().release_unused()  # or it keeps as much again as the table
+    return table
 
 
 def read_builtin(name: str, options: dict[str, Any], quiet: bool) -> "Table":

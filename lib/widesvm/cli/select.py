@@ -20,6 +20,7 @@ from widesvm.cli.options import whole_number
 from widesvm.evaluation.methods import SEARCHES
 
 METHODS = ("panel", *(name for name in SEARCHES if name != "random"))
+_COPIES_MEMORY = 2.5e9  # bytes; unless --jobs asks, a large table is not copied for every core
 _PANEL_OPTIONS, _SEARCH_OPTIONS = ("max_features", "include"), ("population", "iterations")
 
 
@@ -61,13 +62,16 @@ def run(args: argparse.Namespace) -> None:
     table = options.read_data(args)
 
     from widesvm.evaluation.assessment import assess
-    from widesvm.evaluation.effort import fit_memory
+    from widesvm.evaluation.effort import LIBRARY_MEMORY, fit_memory
     from widesvm.evaluation.methods import make_method
     from widesvm.report import wording
     from widesvm.report.files import save_assessment
 
     estimator = make_method(args.method).set_params(**parameters)
-    n_jobs = options.affordable_jobs(args, fit_memory(estimator, table.X.shape), "Selection")
+    memory = fit_memory(estimator, table.X.shape)
+    n_jobs = options.affordable_jobs(args, memory, "Selection")
+    if args.jobs == -1:
+        n_jobs = min(n_jobs, max(int(_COPIES_MEMORY // (memory - LIBRARY_MEMORY)), 2))
     effort = {"repeats": args.repeats, "shuffles": args.shuffles, "n_jobs": n_jobs}
     assessment = assess(
         table.X, table.y, estimator, table.groups, seed=args.seed, progress=not args.quiet, **effort

@@ -13,6 +13,7 @@ FOLDS = 5
 MOST_REPEATS = 5
 FEWEST_SHUFFLES = 19  # p can then just reach 0.05
 SHORT_SEARCH = 5  # iterations
+LIBRARY_MEMORY = 3e8  # bytes in each process, whatever the data
 _LARGE_FOLDS = 200  # with fewer samples than this, one fold is too small to test by itself
 _REPEAT_BUDGET = 10.0  # nominal seconds
 _SHUFFLE_BUDGETS = {99: 20.0, 39: 40.0, FEWEST_SHUFFLES: 120.0}
@@ -75,4 +76,4 @@ def fit_memory(estimator: Any, shape: tuple[int, int]) -> float:
     """Bytes for one process: copies of the training part, kernel matrices, and the libraries."""
     samples, features = shape
     positions = 40 * getattr(estimator, "population", 0) * features
-    return 32 * samples * features + 16 * samples**2 + positions + 3e8
+    return 32 * samples * features + 16 * samples**2 + positions + LIBRARY_MEMORY

@@ -68,8 +68,8 @@ def plot_errors(assessment: Assessment) -> Figure:
     crowded = len(classes) > 4 or max(len(str(label)) for label in classes) > 16
     height = 8 + 0.2 * min(len(classes), 30) if crowded else 4
     fig = plt.figure(figsize=(8.2, height))
-    parts = fig.subfigures(2, 1) if crowded else fig.subfigures(1, 2)
-    left, right = (part.subplots() for part in parts)
+    parts = fig.subfigures(1 + crowded, 2 - crowded, squeeze=False)
+    left, right = (part.subplots() for part in parts.flat)
     left.set_prop_cycle(cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE[:7]))
     for label, scores in assessment.scores.items():
         plot_roc(labels == label, {short_name(label): scores.to_numpy().reshape(repeats, -1)}, left)

@@ -47,6 +47,8 @@ def panel(assessment: Assessment) -> Block:
     ]
     if s["stability"] is not None:
         notes.append(f"Their stability is {s['stability']:z.2f} (1: always the same; 0: random).")
+        if s["stability"] < 0.1:
+            notes.append("So other features would do as well: do not read meaning into these.")
     if len(rows) < s["n_features"]:
         notes.append(
             f"These are the first {len(rows)} of {s['n_features']:,}; panel.csv has them all."
