@@ -20,7 +20,7 @@ def write_report(folder: str | Path, overwrite: bool = False) -> Path:
     if not overwrite:
         require_absent(folder, (NOTEBOOK, PAGE))
     # Not in the folder itself, where the kernel would import a user's stray pandas.py.
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for name in (MODEL, ASSESSMENT):
             shutil.copyfile(folder / name, Path(scratch, name))
         with replacing(folder / NOTEBOOK) as draft:
