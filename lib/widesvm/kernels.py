@@ -5,12 +5,14 @@ from math import factorial
 
 import numpy as np
 from numba import njit
+from scipy.spatial.distance import cdist
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 _TAYLOR = tuple(1 / factorial(power) for power in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in a double's low bits
 _NEGLIGIBLE = 200.0
+_FAR = 1e8  # of γ‖x − origin‖²; beyond it, the rounding in dot products shows in the kernel
 _TILE = 512
 
 
@@ -71,6 +73,12 @@ def _products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return A @ (B.copy() if A is B and len(A) > 8 * A.shape[1] else B).T
 
 
+def require_bounded(largest: float) -> None:
+    """Refuse kernel values too large for the solvers, and NaN."""
+    if not largest < 1e100:
+        raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
+
+
 @dataclass(frozen=True)
 class Kernel:
     """linear x·z, poly (γ x·z + coef0)^degree, rbf exp(−γ‖x − z‖²), sigmoid tanh(γ x·z + coef0)."""
@@ -103,7 +111,14 @@ class Kernel:
         # Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to noise.
         origin = B[:1] if len(B) else 0.0
         columns = B - origin
+        column_norms = np.vecdot(columns, columns)
+        if self.gamma * float(column_norms.max(initial=0)) > _FAR:
+            # No origin is near every row, as when 999999 codes a gap: take the slow, exact way.
+            values = cdist(A, B, "sqeuclidean")
+            values *= -0.5  # as products of rows without a norm, these give the same distances
+            _products_to_rbf(values, np.zeros(len(A)), np.zeros(len(B)), self.gamma)
+            return values
         rows = columns if A is B else A - origin
         values = _products(rows, columns)
-        _products_to_rbf(values, np.vecdot(rows, rows), np.vecdot(columns, columns), self.gamma)
+        _products_to_rbf(values, np.vecdot(rows, rows), column_norms, self.gamma)
         return values

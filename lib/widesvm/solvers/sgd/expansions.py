@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from widesvm.kernels import Kernel
+from widesvm.kernels import Kernel, require_bounded
 from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step
 from widesvm.solvers.sgd.single import SingleRBF
 
@@ -17,11 +17,6 @@ _ANCHORS = 64
 
 def is_definite(kernel: Kernel) -> bool:
     return kernel.name != "sigmoid" and (kernel.name != "poly" or kernel.coef0 >= 0)
-
-
-def require_bounded(largest: float) -> None:
-    if not largest < 1e100:
-        raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
 
 
 def _ordinary(squared_lengths: np.ndarray) -> np.ndarray:

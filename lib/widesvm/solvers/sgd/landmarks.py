@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from widesvm.kernels import Kernel
-from widesvm.solvers.sgd.expansions import require_bounded
+from widesvm.kernels import Kernel, require_bounded
 
 
 @np.errstate(over="ignore", invalid="ignore")  # overflow is reported as an error
