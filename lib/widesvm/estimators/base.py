@@ -1,13 +1,13 @@
 """What the kernel classifiers share: input checks, weights, the kernel, and prediction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -42,6 +42,16 @@ def check_squarable(X: np.ndarray) -> None:
         raise ValueError("X has values too large to square. Rescale it.")
 
 
+def training_data(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, **options: Any
+) -> tuple[Any, np.ndarray]:
+    """`validate_data` in double precision. It would not say that a text label is missing."""
+    labels = np.asarray(y)
+    if labels.ndim and labels.dtype == object and pd.isna(labels).any():
+        raise ValueError("y has missing labels. Leave those samples out.")
+    return validate_data(estimator, X, y, dtype=np.float64, **options)
+
+
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each sample's position among them."""
     if y.dtype.kind not in "iubU":  # whole numbers and text are always labels
@@ -50,6 +60,18 @@ def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) < 2:
         raise ValueError(f"y has only one class ({classes[0]}); a classifier needs two or more.")
     return classes, codes
+
+
+def encode_groups(groups: ArrayLike | None, n_samples: int) -> np.ndarray:
+    """Each sample's group, numbered from 0 as they appear. Without groups, a sample is one."""
+    if groups is None:
+        return np.arange(n_samples)
+    names = np.asarray(groups, dtype=object)  # as text, a NaN would be a group called "nan"
+    if names.shape != (n_samples,):
+        raise ValueError(f"groups has shape {names.shape}, expected ({n_samples},).")
+    if pd.isna(names).any():
+        raise ValueError("groups has missing values.")
+    return pd.factorize(names)[0]
 
 
 def sample_weights(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray:
@@ -75,12 +97,23 @@ def apply_class_weight(
     elif class_weight == "balanced":
         per_class = totals.mean() / np.where(totals > 0, totals, np.inf)
     else:
-        per_class = compute_class_weight(class_weight, classes=classes, y=classes)
+        per_class = _listed_weights(class_weight, classes.tolist())
     if not np.isfinite(per_class).all() or (per_class < 0).any():
         raise ValueError("class_weight must be finite and not negative.")
     if np.count_nonzero(per_class * totals) < 2:
         raise ValueError("Only one class has any weight; a classifier needs two or more.")
     return weights * per_class[codes]
+
+
+def _listed_weights(class_weight: object, labels: list) -> np.ndarray:
+    """As scikit-learn's `compute_class_weight`, which cannot find a text label such as "1"."""
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be a dict, 'balanced' or None; got {class_weight!r}.")
+    # A spare key is harmless if every class has its own, as in a fold that lacks a class.
+    strangers = [key for key in class_weight if key not in labels]
+    if strangers and not all(label in class_weight for label in labels):
+        raise ValueError(f"class_weight names {strangers[0]!r}, but the classes are {labels}.")
+    return np.array([class_weight.get(label, 1.0) for label in labels], float)
 
 
 class KernelClassifier(ClassifierMixin, BaseEstimator):
@@ -114,9 +147,12 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     @property
     def coef_(self) -> np.ndarray:
         """Feature weights of a linear model, a row for each pair of classes."""
-        if self.kernel != "linear":
-            raise AttributeError("coef_ exists only for the linear kernel.")
         check_is_fitted(self)
+        if self.kernel_.name != "linear":
+            raise AttributeError("coef_ exists only for the linear kernel.")
+        return self._linear_coef()
+
+    def _linear_coef(self) -> np.ndarray:
         return self.dual_coef_ @ self.support_vectors_
 
     def _pair_decisions(self, X: ArrayLike) -> np.ndarray:
@@ -127,16 +163,23 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
             return values @ self.coef_.T + self.intercept_
         return self.kernel_.sums(values, self.support_vectors_, self.dual_coef_.T) + self.intercept_
 
+    def _finite_decisions(self, X: ArrayLike) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            decisions = self._pair_decisions(X)
+        if not np.isfinite(decisions).all():
+            raise ValueError("X has values so large that the decision overflows.")
+        return decisions
+
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""
-        decisions = self._pair_decisions(X)
+        decisions = self._finite_decisions(X)
         if len(self.classes_) > 2:
             return class_scores(decisions, len(self.classes_))
         return np.where(np.abs(decisions[:, 0]) > TIE, decisions[:, 0], 0.0)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class of each row of X."""
-        decisions = self._pair_decisions(X)
+        decisions = self._finite_decisions(X)
         return self.classes_[winners(decisions, len(self.classes_))]
 
 

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import validate_data
 
 from widesvm.estimators.base import (
     LOSSES,
@@ -14,7 +13,9 @@ from widesvm.estimators.base import (
     check_number,
     encode_classes,
     sample_weights,
+    training_data,
 )
+from widesvm.kernels import require_bounded
 from widesvm.solvers import smo
 from widesvm.solvers.multiclass import pair_signs
 
@@ -69,7 +70,7 @@ class ExactSVC(KernelClassifier):
             check_number("C", self.C, strict=True)
         check_number("tol", self.tol, high=1, strict=True)
         check_choice("loss", self.loss, LOSSES)
-        values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        values, labels = training_data(self, X, y, order="C")
         self.classes_, codes = encode_classes(labels)
         weights = sample_weights(sample_weight, len(codes))
         self.kernel_ = self._make_kernel(values, weights)
@@ -105,8 +106,7 @@ class ExactSVC(KernelClassifier):
         with np.errstate(over="ignore", invalid="ignore"):
             K = self.kernel_(X, X)
         largest = max(K.max(), -K.min()) if self.kernel in ("linear", "poly") else 1.0
-        if not largest < _UNBOUNDED:
-            raise ValueError("The kernel overflows. Standardise X, or lower gamma or degree.")
+        require_bounded(largest)
         squared_spread = np.abs(K.diagonal() + K[0, 0] - 2 * K[0]).max()
         bounds = np.minimum(min(self.C, _UNBOUNDED) * weights, _UNBOUNDED)
         if self.loss == "squared_hinge":  # a hard margin on K + I/(2C)

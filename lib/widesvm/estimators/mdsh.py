@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import validate_data
 from tqdm.auto import tqdm
 
 from widesvm.estimators.base import (
@@ -18,14 +17,12 @@ from widesvm.estimators.base import (
     check_count,
     check_number,
     check_squarable,
-    encode_classes,
 )
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
 from widesvm.fitness import CVFitness
 from widesvm.search import OPTIMIZERS, Search, Space, Steps
 
-MAX_SAMPLES = 12_000
 _NEAR_ZERO = 1e-8  # a standard deviation this small beside the gene's mean is only rounding
 
 
@@ -88,10 +85,7 @@ class MDSHSVC(SelectingClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search, then fit. Samples with the same value in `groups` share an inner fold."""
         optimizer = self._checked_optimizer()
-        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        if len(values) > MAX_SAMPLES:
-            raise ValueError(f"MDSHSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
-        self.classes_, codes = encode_classes(labels)
+        values, labels, codes = self._training_data(X, y)
         weights = apply_class_weight(self.class_weight, self.classes_, codes, np.ones(len(codes)))
         rng = generator(self.random_state)
         self.folds_ = inner_folds(codes, self.cv, rng, groups)[0]

@@ -43,3 +43,8 @@ def relevance(genes: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> np.nd
     blocks = (genes[start : start + step] for start in range(0, len(genes), step))
     parts = (class_correlations(block, codes, shares)[0] for block in blocks)
     return np.hstack([np.einsum("wcg,wcg->wg", part, part) for part in parts])
+
+
+def explained_variance(Z: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The share of each gene's variance in those rows that lies between classes; rises with F."""
+    return relevance(Z.T, codes, rows[None] / rows.sum())[0]

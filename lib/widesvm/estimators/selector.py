@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
@@ -12,6 +11,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widesvm.estimators.base import encode_classes, encode_groups, training_data
 from widesvm.estimators.exact import ExactSVC
 
 
@@ -25,6 +25,7 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
     support_: np.ndarray
     scaler_: Any
     svm_: ExactSVC
+    _max_samples: float = 12_000  # each thread holds a kernel matrix
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -35,9 +36,20 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.support_
 
+    def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, ...]:
+        """The values, gaps and all, the labels and their codes. Sets `classes_`."""
+        values, labels = training_data(self, X, y, ensure_all_finite="allow-nan")
+        if len(values) > self._max_samples:
+            raise ValueError(
+                f"{type(self).__name__} takes up to {self._max_samples:,} samples, "
+                f"not {len(values):,}."
+            )
+        self.classes_, codes = encode_classes(labels)
+        return values, labels, codes
+
     def _scaled_genes(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        if hasattr(X, "loc") and hasattr(self, "feature_names_in_"):
+        if hasattr(X, "loc") and X.ndim == 2 and hasattr(self, "feature_names_in_"):
             genes = self.feature_names_in_[self.support_]
             columns = X.columns.get_indexer_for(genes)
             if (columns < 0).any():
@@ -90,15 +102,11 @@ def inner_folds(
             row[np.lexsort((rng.random(len(codes)), codes))] = np.arange(len(codes)) % n_folds
         return folds
 
-    if np.shape(groups) != codes.shape:
-        raise ValueError(f"groups has shape {np.shape(groups)}, expected {codes.shape}.")
-    if pd.isna(groups).any():
-        raise ValueError("groups has missing values.")
-    members, names = pd.factorize(np.asarray(groups))
+    members = encode_groups(groups, len(codes))
     classes_of_groups = np.unique(np.column_stack([codes, members]), axis=0)[:, 0]
     if np.count_nonzero(np.bincount(classes_of_groups) > 1) < 2:
         raise ValueError("Cross-validation needs two classes with more than one group each.")
-    n_folds = min(n_folds, len(names), np.bincount(codes).max())
+    n_folds = min(n_folds, members.max() + 1, np.bincount(codes).max())
     for row in folds:
         splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=rng.integers(2**31))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes

@@ -21,6 +21,7 @@ from widesvm.estimators.base import (
     check_number,
     encode_classes,
     sample_weights,
+    training_data,
 )
 from widesvm.kernels import Kernel
 from widesvm.solvers.multiclass import class_pairs, pair_signs
@@ -214,9 +215,7 @@ class SGDSVC(KernelClassifier):
 
     def _training_data(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Any, np.ndarray]:
         sparse = self.kernel == "linear" and "csr"
-        values, labels = validate_data(
-            self, X, y, reset=reset, accept_sparse=sparse, dtype=np.float64, order="C"
-        )
+        values, labels = training_data(self, X, y, reset=reset, accept_sparse=sparse, order="C")
         if issparse(values) and not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
@@ -242,12 +241,7 @@ class SGDSVC(KernelClassifier):
             problem = Problem(signs[rows], self.C * weights[rows], self.loss == "squared_hinge")
             yield X if rows.all() else X[rows], problem
 
-    @property
-    def coef_(self) -> np.ndarray:
-        """Feature weights of a linear model, a row for each pair of classes."""
-        check_is_fitted(self)
-        if self.kernel_.name != "linear":
-            raise AttributeError("coef_ exists only for the linear kernel.")
+    def _linear_coef(self) -> np.ndarray:
         return self._coef
 
     def _pair_decisions(self, X: ArrayLike) -> np.ndarray:

@@ -45,7 +45,7 @@ def plot_workflow() -> Figure:
 
 
 def plot_history(history: pd.DataFrame) -> Figure:
-    """Fitness, genes and, for MDSH, the switch, from an estimator's `history_`."""
+    """Fitness, genes and, for MDSH, the switch, from `MDSHSVC.history_`."""
     panels = {
         "Fitness (search's own score)": {"best_score": "best", "mean_score": "mean of the new"},
         "Genes in the best mask": {"n_features": ""},

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widesvm.estimators.base import check_count, check_number, encode_classes
+from widesvm.estimators.base import check_count, check_number, encode_groups
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.explain import describe_genes
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
@@ -18,7 +18,7 @@ from widesvm.estimators.screen import balanced_shares
 from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
 from widesvm.solvers.multiclass import pair_signs, winners
 
-MAX_SAMPLES, MAX_CLASSES = 12_000, 50
+MAX_CLASSES = 50
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
 # (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
 # holds a pair: a contrast needs a tighter fit, and a product more curvature.
@@ -37,7 +37,8 @@ class PanelSVC(SelectingClassifier):
     max_features : the most genes that the panel may hold, those in `include` among them.
     random_state : seeds the inner folds. They affect the panel's size, not the order of its genes.
     n_jobs : threads; the result does not depend on it.
-    include, exclude : genes to force in or keep out, by column name or position.
+    include, exclude : genes to force in or keep out, by column name or position. A number
+        is always a position, so give numeric ids such as Entrez's as text, in X's columns too.
     tolerance : the accuracy that a smaller panel may give up. None keeps all ranked genes.
     pair_search : how many genes are searched for pairs that matter only jointly; 0 for none.
         The time grows with its square. None means 50 for each sample, up to 5,000.
@@ -91,10 +92,7 @@ class PanelSVC(SelectingClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the panel and fit its SVM. Samples with one value in `groups` share a fold."""
         self._check_parameters()
-        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        if len(values) > MAX_SAMPLES:
-            raise ValueError(f"PanelSVC takes up to {MAX_SAMPLES:,} samples, not {len(values):,}.")
-        self.classes_, codes = encode_classes(labels)
+        values, labels, codes = self._training_data(X, y)
         if len(self.classes_) > MAX_CLASSES:
             raise ValueError(
                 f"PanelSVC takes up to {MAX_CLASSES} classes, not {len(self.classes_):,}."
@@ -102,7 +100,7 @@ class PanelSVC(SelectingClassifier):
         forced, barred = self._constraints()
         repeats = min(-(-AMPLE // len(codes)), 3)
         folds = inner_folds(codes, self.cv, generator(self.random_state), groups, repeats)
-        units = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups))[0]
+        units = encode_groups(groups, len(codes))
         independent = int(units.max()) + 1
         tests = [
             (repeat, row == fold) for repeat, row in enumerate(folds) for fold in np.unique(row)
