@@ -81,3 +81,10 @@ def test_the_error_says_how_to_get_the_file(name):
 def test_unknown_name():
     with pytest.raises(ValueError, match="Choose from heart, colon"):
         datasets.load("lung")
+
+
+def test_a_built_in_set_does_not_ignore_another_target():
+    assert datasets.resolve("heart", "chd")[1].name == "chd"
+    for options in {"target": "famhist"}, {"labels": "outcomes.csv"}:
+        with pytest.raises(ValueError, match="its label is 'chd'"):
+            datasets.resolve("heart", **options)

@@ -159,3 +159,17 @@ def test_adequacy_of_two_variables(table):
     found = epi.sampling_adequacy(X.assign(flat=1))
     assert_allclose(found.kmo, 0.5)  # the partial correlation is the correlation
     assert_allclose(found.chi_square, -(149 - 9 / 6) * np.log(1 - X.corr().iloc[0, 1] ** 2))
+
+
+def test_a_class_called_none_is_not_the_default_case():
+    outcome = epi.binary_outcome(["None", "Severe", "None"])
+    assert (outcome.name, outcome.tolist()) == ("y=Severe", [0, 1, 0])
+    assert epi.binary_outcome(["None", "Severe"], "None").tolist() == [1, 0]
+
+
+def test_components_keep_categories_that_differ_only_in_case(table):
+    X = table[0].assign(allele=pd.Categorical(["AA", "Aa", "aa"] * 50))
+    expected = epi.RotatedComponents(2).fit_transform(epi.encode(X))
+    assert_allclose(epi.RotatedComponents(2).fit_transform(X), expected)
+    with pytest.raises(ValueError, match="whole number"):
+        epi.RotatedComponents(2.0).fit(X)

@@ -65,9 +65,14 @@ def resolve(
     data: str | Path, target: str | None = None, labels: str | Path | None = None
 ) -> tuple[pd.DataFrame, pd.Series]:
     """`load` for a data set's name, `read_table` for a file."""
-    if is_builtin(data):
-        return load(str(data))
-    return read_table(data, target=target, labels=labels)
+    if not is_builtin(data):
+        return read_table(data, target=target, labels=labels)
+    own = SOURCES[str(data).lower()].target
+    if labels or (target and target != own):
+        raise ValueError(
+            f"target and labels are for files. {data} is built in, and its label is {own!r}."
+        )
+    return load(str(data))
 
 
 def _find(name: str) -> Path | None:

@@ -62,7 +62,7 @@ class RotatedComponents(TransformerMixin, BaseEstimator):
         rank, count = int((values > 1e-10).sum()), self.n_components
         if count is None:
             count = max(int((values > 1 + 1e-10).sum()), 1)
-        if count not in range(1, rank + 1):
+        if not isinstance(count, int | np.integer) or not 1 <= count <= rank:
             raise ValueError(
                 f"n_components must be a whole number from 1 to {rank}; got {count!r}."
             )

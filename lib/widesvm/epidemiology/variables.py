@@ -20,8 +20,9 @@ def encode(
     """The columns of X, or those named in `variables`, as floats. Missing values stay missing.
 
     A column of text or categories becomes a 0/1 column `name=level` for each level but the first.
-    Text is ordered alphabetically, with its case and the spaces around it ignored. To encode new
-    rows in the same way, pass the `levels` that `text_levels` found in the first table.
+    Text is ordered alphabetically, with its case and the spaces around it ignored; a categorical
+    column keeps its categories and their order. To encode new rows in the same way, pass the
+    `levels` that `text_levels` found in the first table.
     """
     table = pd.DataFrame(X).rename(columns=str)
     if variables is not None:
@@ -68,10 +69,10 @@ def binary_outcome(y: ArrayLike, positive: Any = None) -> pd.Series:
         raise ValueError(
             f"The outcome has {len(classes)} classes. Set positive to one of {listed}."
         )
-    matches = [label for label in classes if label == positive or str(label) == str(positive)]
-    if positive is not None and not matches:
+    wanted = classes[-1] if positive is None else positive
+    case = next((label for label in classes if label == wanted or str(label) == str(wanted)), None)
+    if case is None:
         raise ValueError(f"positive={positive!r} is not among the classes {listed}.")
-    case = matches[0] if matches else classes[-1]
     name = f"{'y' if labels.name is None else labels.name}={case}"
     return labels.isin([case]).astype(float).where(labels.notna()).rename(name)
 
@@ -130,8 +131,11 @@ def _folded(values: pd.Series) -> np.ndarray:
 
 
 def _categories(column: pd.Series, levels: Sequence[Any]) -> pd.Series:
-    folded = _folded(column)
-    codes = pd.Index(_folded(pd.Series(levels))).get_indexer(folded)
+    folded, known = _folded(column), pd.Index(_folded(pd.Series(levels)))
+    if known.is_unique:
+        codes = known.get_indexer(folded)
+    else:  # categories that only their case tells apart, such as the genotypes Aa and aa
+        codes = pd.Index(levels).get_indexer(column.to_numpy())
     if len(unseen := column[(codes < 0) & folded.astype(bool)]):
         raise ValueError(f"{column.name!r} has the unknown level {unseen.iloc[0]!r}.")
     return pd.Series(pd.Categorical.from_codes(codes, levels), column.index, name=column.name)

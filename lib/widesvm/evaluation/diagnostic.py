@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import clone
-from statsmodels.stats.proportion import proportion_confint
 
+from widesvm.evaluation.balanced import wilson
 from widesvm.evaluation.roc import auc_interval
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
@@ -80,8 +80,7 @@ def summarise(predictions: pd.DataFrame) -> pd.DataFrame:
     for name, own in predictions.groupby("model", sort=False):
         truth = own.groupby("sample").case.first()
         row = {"support_vectors": own.support_vectors.mean()} | rates(own.case, own.predicted)
-        right = row["accuracy"] / 100 * len(truth)
-        low, high = proportion_confint(right, len(truth), method="wilson")
+        low, high = wilson(row["accuracy"] / 100, len(truth))
         auc = auc_interval(truth, scores_by_repeat(own, name))
         rows[name] = row | {"low": 100 * low, "high": 100 * high}
         rows[name] |= {"auc": auc.value, "auc_low": auc.low, "auc_high": auc.high}
