@@ -75,6 +75,9 @@ SAVED_AS = {
     "free text": FULL.assign(notes=["ok", "redo, twice", "late"] * 4).to_csv(),
     "label spellings": TEXT.replace("tumor", " Tumor", 1).replace("normal", "NORMAL ", 1),
     "unlabelled": TEXT + "Q1,1,2,3,4,5,6,\nQ2,1,2,3,4,5,6,NA\n",
+    "labelled unknown": TEXT + "Q1,1,2,3,4,5,6,Unknown\n",
+    "footnote": TEXT + "\nValues are log2 TPM, by batch\n",
+    "dates": FULL.assign(a=[f"{i}.03.2020" for i in range(1, 13)], b="1.4.2021").to_csv(),
     "in columns": FULL.T.to_csv(),
     "annotated columns": FULL.T.rename_axis("gene").assign(type="coding", Length=70).to_csv(),
     "labels as header": X.set_axis(Y).T.rename_axis("gene").to_csv(),
@@ -95,6 +98,7 @@ REFUSED = {
     "cut label": (TEXT[:-3], "cut short"),
     "word": (TEXT.replace(str(X.g4.iloc[1]), "<0.1"), "'g4' holds '<0.1' for sample 'P-02'"),
     "percentages": (FULL.assign(g4="12%").to_csv(), "'g4' holds '12%'"),
+    "varied percentages": (FULL.assign(g4=X.g4.map("{}%".format)).to_csv(), "'g4' holds"),
     "infinity": (TEXT.replace(str(X.g4.iloc[1]), "-Inf"), "'g4' is infinite"),
     "no labels": (X.to_csv(), "--target .* --labels"),
     "two labels": (X.assign(a=Y, b=["x", "y"] * 6).to_csv(), "'a', 'b'. .* --target"),
@@ -298,3 +302,96 @@ def test_repeated_names_are_numbered_and_never_mismatched(file, capsys):
         read_features(file(repeated.iloc[:, ::-1]), panel)
     with pytest.raises(ValueError, match="missing: 'A_3'"):
         read_features(file(repeated.iloc[:, 1:5].drop(columns="A_2")), panel)
+
+
+COUNTS = X.abs().round()
+
+
+def as_r_writes(frame):
+    """With the ids in a column, behind row numbers that start at 1."""
+    return frame.reset_index().set_axis(range(1, len(frame) + 1))
+
+
+@pytest.mark.parametrize("names", [("patient", "patient"), ("Tube", "Tube"), ("patient", "Vial")])
+@pytest.mark.parametrize("step", [1, 37])
+@pytest.mark.parametrize("seed", range(3))
+def test_row_numbers_do_not_pass_for_numeric_ids(file, names, step, seed):
+    random = np.random.default_rng(seed)
+    ids = pd.Index((random.permutation(12) + 1) * step)
+    data = as_r_writes(COUNTS.set_axis(ids.rename(names[0])))
+    labels = as_r_writes(Y.set_axis(ids.rename(names[1])).iloc[random.permutation(12)])
+    table = read(file(data), labels=file(labels, "labels.csv"))
+    np.testing.assert_array_equal(table.X, COUNTS)
+    assert list(table.y.items()) == list(zip(map(str, ids), Y, strict=True))
+
+
+def test_row_numbers_do_not_win_by_matching_more_patients(file):
+    ids = pd.Index([14, 3, 1, 2, 9, 5, 4, 7, 6, 12, 10, 11], name="patient")
+    labels = pd.concat([Y.set_axis(ids)[1:], Y[:1].set_axis([8])]).rename_axis("id")
+    table = read(file(as_r_writes(X.set_axis(ids))), labels=file(labels, "labels.csv"))
+    np.testing.assert_array_equal(table.X, X[1:])
+    assert list(table.y) == list(Y[1:])
+
+
+@pytest.mark.parametrize("long_in_labels", [False, True])
+def test_an_id_is_found_inside_a_file_name(file, long_in_labels):
+    short = [f"{kind}_{i}" for kind in ("WT", "KO") for i in range(1, 7)]
+    ours, theirs = [[f"bam/{name}.sorted.bam" for name in short], short][:: 1 - 2 * long_in_labels]
+    y = pd.Series([name[:2] for name in short], theirs, name="class")
+    table = read(file(X.set_axis(ours).T), labels=file(y.sort_index(), "labels.csv"))
+    assert list(table.y) == list(y)
+
+
+def test_replicates_under_one_heading_share_a_label(file):
+    table = read(file(X.set_axis(X.index[:6].repeat(2)).T), labels=file(Y[:6][::-1], "labels.csv"))
+    np.testing.assert_array_equal(table.X, X)
+    assert list(table.y) == list(Y[:6].repeat(2))
+
+
+def test_pandas_defaults(file):
+    data, y = pd.DataFrame(X.to_numpy()), pd.Series([0, 1, 1] * 4)
+    table = read(file(data), labels=file(y, "labels.csv"))
+    np.testing.assert_array_equal(table.X, X)
+    assert list(table.y) == list(y)
+
+
+def test_a_new_patient_is_named_by_id_and_not_by_row_number(file):
+    ids = pd.Index([f"{i:03}" for i in range(99, 111)], name="patient")
+    assert list(read_features(file(as_r_writes(X.set_axis(ids))), ["g4"]).index) == list(ids)
+
+
+@pytest.mark.parametrize("turn", [False, True])
+@pytest.mark.parametrize("name", ["IID", "eid", "pair", "__no_feature", "N_unmapped"])
+def test_bookkeeping_among_counts_is_no_feature(file, name, turn):
+    data = COUNTS.assign(**{name: COUNTS.g4 + 7, "class": Y})
+    np.testing.assert_array_equal(read(file(data.T if turn else data)).X, COUNTS)
+
+
+@pytest.mark.parametrize("ages", [np.arange(30, 90, 5), np.roll(np.arange(30, 90, 5), 4)])
+def test_age_in_the_first_column_is_no_id(file, ages):
+    data = pd.concat([pd.Series(ages, X.index, name="Age (years)"), X, X.add_suffix("b")], axis=1)
+    np.testing.assert_array_equal(read(file(data.assign(label=Y), index=False)).X, data)
+
+
+@pytest.mark.parametrize("turn", [False, True])
+def test_genotypes(file, turn):
+    snps = pd.DataFrame(np.random.default_rng(2).integers(3, size=(12, 14)), X.index)
+    snps = snps.add_prefix("rs").assign(rs99=(Y == "tumor") * 2)
+    data = snps.assign(label=Y)
+    table = read(file(data.T if turn else data))
+    np.testing.assert_array_equal(table.X, snps)
+    assert list(table.y) == list(Y)
+
+
+@pytest.mark.parametrize("copies", [1, 12])
+def test_a_gene_that_is_mostly_undetected_is_not_dropped(file, copies):
+    data = pd.concat([FULL] * copies)
+    data["g4"] = ["Undetermined" if i % 12 < 7 else 20 + i / 8 for i in range(len(data))]
+    with pytest.raises(ValueError, match="'g4' holds 'Undetermined'"):
+        read(file(data, index=False))
+
+
+def test_masses_name_the_rows_of_a_spectrum(file):
+    spectra = X.set_axis(np.arange(6) + 400.5, axis=1)
+    table = read(file(spectra.T.rename_axis("m/z")), labels=file(Y, "labels.csv"))
+    pd.testing.assert_frame_equal(table.X, spectra.rename(columns=str))

@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 
 from widesvm.io.grid import NUMERAL, SWAP_MARKS, Grid, decimal_mark, flags, matches
 from widesvm.io.limits import require_cells
+from widesvm.io.sheet import SAMPLE_ID
 
 _BLOCK = 2**20  # characters
 _WINDOW = 2**11
@@ -159,10 +160,12 @@ def _split(lines: pa.Array, separator: str) -> pa.ListArray:
 
 
 def _text_columns(sample: pa.ListArray) -> np.ndarray:
-    """Columns whose spelling may matter: the first, and those that look like names or dates."""
+    """Columns whose spelling may matter: the first, ids, and what looks like names or dates."""
+    header = (name.strip(' "') for name in sample[0].values[:20].to_pylist())
+    ids = [j for j, name in enumerate(header) if re.match(SAMPLE_ID, name)]
     lines = (sample[len(sample) // 2].values, sample[-1].values)
     plain = r"""^[ "']*(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|)[ "']*$"""
-    return np.unique([0, *chain(*(np.flatnonzero(~matches(line, plain)) for line in lines))])
+    return np.unique([0, *ids, *chain(*(np.flatnonzero(~matches(line, plain)) for line in lines))])
 
 
 def _convert(
@@ -208,7 +211,7 @@ def _convert(
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
     width = int(np.argmax(np.bincount(lengths, weights=lengths)))
-    top = int(np.argmax(lengths >= width))
+    top, bottom = np.flatnonzero(lengths >= width)[[0, -1]].tolist()
     ends_empty = np.isnan(grid.numbers[:, width - 1]).all() and not grid.codes[:, width - 1].any()
     blank = (grid.codes[lengths != width] == 0) & np.isnan(grid.numbers[lengths != width])
     for line in np.flatnonzero(lengths != width)[~blank.all(axis=1)]:
@@ -217,7 +220,8 @@ def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
             continue
         if lengths[line] == width - 1 and ends_empty:
             continue  # the other lines end with a separator
-        if cells[0].startswith(("#", "```")) and (line < top or np.isnan(grid.numbers[line]).all()):
+        remark = cells[0].startswith("#") or (line > bottom + 1 and lengths[line] <= width / 2)
+        if remark and (line < top or np.isnan(grid.numbers[line]).all()):
             grid.numbers[line], grid.codes[line] = np.nan, 0
         elif line == top - 1 and lengths[line] == width - 1 > 1 and _starts_data(grid, top):
             for matrix in (grid.numbers, grid.codes):  # R gives its row names no heading

@@ -9,11 +9,11 @@ import pandas as pd
 
 from widesvm.io.grid import MISSING, Grid, cut, fold, matches
 from widesvm.io.labels import merge_spellings
-from widesvm.io.sheet import LABEL, SAMPLE_ID, Sheet, listed, unique
+from widesvm.io.sheet import LABEL, SAMPLE_ID, UNASSIGNED, Sheet, listed, unique
 
 Codings = dict[str, dict[str, int]]
 
-_ALMOST_A_NUMBER = r"^[(<>≤≥~$€£\s]*[-−+]?\d[\d.,\s]*[%)€-]?$"
+_VARIANT = r"^(rs\d+|chr\w+[:_]\d+)"  # a genotype can follow the classes, and be no copy
 _NO_LEVEL = MISSING - {"none", "-"}  # as in none/some and -/+
 
 
@@ -40,13 +40,13 @@ def all_features(
     titled = sheet.named(SAMPLE_ID, LABEL)
     titled[titled] = [cells.is_whole(j) for j in np.flatnonzero(titled)]
     set_aside(titled, "named like an id or a label")
+    set_aside(sheet.named(UNASSIGNED), "reads of no gene")
     set_aside((cells.n_numbers == 0) & (cells.n_text == 0), "no values")
 
     codings, free_text = {}, np.zeros(len(names), bool)
     for j in np.flatnonzero(usable & (cells.n_text > 0)).tolist():
         values = cells.column(j)
-        words = values[cells.codes[:, j] > 0]
-        if cells.n_numbers[j] >= len(words) or matches(words, _ALMOST_A_NUMBER).mean() > 0.5:
+        if cells.n_numbers[j] >= cells.n_text[j] or cells.is_measurement(j):
             raise _not_a_number(cells, y.index, j, names[j])
         levels = sorted(set(merge_spellings(values)), key=lambda level: (fold(level), level))
         levels = [level for level in levels if level.lower() not in _NO_LEVEL]
@@ -56,7 +56,9 @@ def all_features(
         else:
             free_text[j] = True
     set_aside(free_text, "text without exactly two levels")
-    set_aside(_follows(cells.numbers, y.factorize()[0]), "a copy of the label")
+    if (copies := _follows(cells.numbers, y.factorize()[0]) & usable).any():
+        copies[copies] = ~matches(names[copies].tolist(), _VARIANT)
+        set_aside(copies, "a copy of the label")
     if not usable.any():
         raise ValueError("The table holds no numeric features.")
 

@@ -17,6 +17,7 @@ MISSING = frozenset(
 )
 NUMERAL = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_ALMOST_A_NUMBER = r"(?!\d\d?\.\d\d?\.\d+$)[(<>≤≥~$€£\s]*[-−+]?\d[\d.,\s]*[%)€-]?"  # no date
 _PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 Selection = np.ndarray | slice
@@ -90,6 +91,14 @@ class Grid:
         """Whether no number in a column has a fraction."""
         numbers = self.numbers[:, position]
         return not (numbers > np.floor(numbers)).any()
+
+    def is_measurement(self, position: int) -> bool:
+        """Whether a column's text stands for numbers: `<0.1`, `12%`, or one word such as `ND`."""
+        codes = self.codes[:, position]
+        words = self.words.take(codes[codes > 0][:50]).to_pylist()
+        if self.n_numbers[position] and len(set(map(str.lower, words))) == 1:
+            return True
+        return sum(bool(re.fullmatch(_ALMOST_A_NUMBER, word)) for word in words) > len(words) / 2
 
     @cached_property
     def n_numbers(self) -> np.ndarray:

@@ -1,15 +1,15 @@
 """Match the rows of a labels file to the samples of a table."""
 
 import re
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterator
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from widesvm.io.grid import fold
 from widesvm.io.layout import is_counter, orient, row_numbers
-from widesvm.io.sheet import Sheet, from_strings, listed
+from widesvm.io.sheet import ROW_NUMBER, Sheet, from_strings, listed
 
 
 class Match(NamedTuple):
@@ -26,11 +26,19 @@ def upright(labels: Sheet) -> Sheet:
         lines = [labels.names, *(labels.cells.row(i) for i in range(rows))]
         labels = from_strings(np.transpose(lines))
     labels = orient(labels, lambda _: 0, samples_in="rows")
-    if labels.ids is None and len(labels.names) > 1:  # numbers, under a name of the user's own
-        first = labels.cells.column(0)
+    j = _past_row_numbers(labels)
+    if len(labels.extras) <= j < len(labels.names) - 1:  # numbers, under a name of the user's own
+        first = labels.cells.column(j)
         if len(set(first)) == len(first) > 2:
-            return labels.with_ids(first, {labels.names[0]: first})
+            return labels.with_ids(first, {labels.names[j]: first})
     return labels
+
+
+def _past_row_numbers(sheet: Sheet) -> int:
+    """The first column, or the second if R or pandas put row numbers before whole numbers."""
+    if len(sheet.names) < 3 or not re.fullmatch(f"(?i)|column 1|{ROW_NUMBER}", sheet.names[0]):
+        return 0
+    return int(row_numbers(sheet.cells.take(columns=slice(1)))[0] and sheet.cells.is_whole(1))
 
 
 def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
@@ -42,9 +50,10 @@ def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
         if any(table.cells.n_numbers[j] and not row_numbers(table.cells)[j] for j in named):
             return name
     if labels.ids is not None and table.cells.shape[0] <= 2 * len(labels.ids):
-        first = table.cells.column(0)
-        if len(set(first) & set(labels.ids)) > 0.9 * len(first) and not is_counter(first):
-            return table.names[0]
+        first = table.cells.column(j := _past_row_numbers(table))
+        shared = set(map(_loose, first)) & set(map(_loose, labels.ids))
+        if len(shared) > 0.9 * len(first) and not is_counter(first):
+            return table.names[j]
     return None
 
 
@@ -92,20 +101,45 @@ def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray]
 
 def _best_match(table: Sheet, labels: Sheet) -> Match | None:
     """The pair of id columns that share the most. Row numbers are the last resort."""
-    best, best_rank = None, (False, 0)
-    for samples, (name, labelled) in product(_ids(table).values(), _ids(labels).items()):
-        for spell in (str, _loose):
-            ours, theirs = list(map(spell, samples)), list(map(spell, labelled))
+    best, best_rank = None, (0, 0)
+    for (title, samples), (name, labelled) in product(_ids(table).items(), _ids(labels).items()):
+        counters = is_counter(samples), is_counter(labelled)
+        spare = (counters[0] and samples is not table.ids) or (
+            counters[1] and labelled is not labels.ids
+        )
+        trust = 0 if all(counters) else 1 if spare else 2 + (fold(title) == fold(name))
+        for ours, theirs in _spellings(list(samples), list(labelled)):
             if len(set(ours)) < len(set(samples)) or len(set(theirs)) < len(set(labelled)):
                 continue
             known = set(theirs) - {""}
             shared = sum(key in known for key in ours)
-            real = not (is_counter(samples) and is_counter(labelled))
-            if shared and (rank := (real and shared > len(ours) / 2, shared)) > best_rank:
+            rank = trust * (shared > min(len(ours), len(theirs)) / 2), shared
+            if rank > best_rank:
                 best, best_rank = Match(name, ours, theirs, shared), rank
             if shared == len(ours):
                 break
     return best
+
+
+def _spellings(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """Two lists of ids, spelled ever less strictly."""
+    yield ours, theirs
+    ours, theirs = list(map(_loose, ours)), list(map(_loose, theirs))
+    yield ours, theirs
+    if set(ours).isdisjoint(theirs):
+        yield _shortened(ours, set(theirs)), theirs
+        yield ours, _shortened(theirs, set(ours))
+
+
+def _shortened(ids: list[str], short: set[str]) -> list[str]:
+    """Each id, or the one short id among its words: WT-1 in bam/WT-1.sorted. Never a number."""
+    result = []
+    for sample in ids:
+        words = sample.split("-")[:20]
+        parts = {"-".join(words[i:j]) for i, j in combinations(range(len(words) + 1), 2)}
+        inside = [part for part in parts & short if re.search(r"[^\d-]", part)]
+        result.append(inside[0] if len(inside) == 1 else sample)
+    return result
 
 
 def _ids(sheet: Sheet) -> dict[str, np.ndarray]:

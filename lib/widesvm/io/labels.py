@@ -13,7 +13,7 @@ from widesvm.io.sheet import LABEL, LIKELY_LABEL, Sheet, listed
 
 _MAX_CLASSES = 50
 _COVARIATE = r"(?i)^(sex|gender|batch|plate|site|cent(er|re))$"
-_MAY_BE_A_CLASS = {"na", "none", "null", "-"}
+_MAY_BE_A_CLASS = {"na", "none", "null", "-", "unknown", "not available", "not reported"}
 
 
 def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]]:
@@ -26,7 +26,8 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
             continue
         levels = merge_spellings(values)
         sizes = Counter(filter(None, levels))
-        text = not all(re.fullmatch(r"[-+]?[\d.]+", level) for level in sizes)
+        numbers = sum(size for level, size in sizes.items() if re.fullmatch(r"[-+]?[\d.]+", level))
+        text = numbers < 0.7 * sizes.total()
         rank = 3 if re.match(LABEL, name) else 2 if re.match(LIKELY_LABEL, name) else int(text)
         usable = sum(size >= (3 if len(values) > 5 else 2) for size in sizes.values()) > 1
         if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):
@@ -136,7 +137,7 @@ def _is_few(sizes: Counter) -> bool:
 
 def _present(sizes: Counter, notes: list[str]) -> set[str]:
     """The labels that are classes, and not ways to write that the class is unknown."""
-    real = {label for label in sizes if label.lower() not in MISSING}
+    real = {label for label in sizes if label.lower() not in MISSING | _MAY_BE_A_CLASS}
     if not real or (len(real) > 1 and all(re.fullmatch(r"-?\d+", _key(label)) for label in real)):
         return real
     classes = set(real)

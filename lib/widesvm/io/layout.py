@@ -7,9 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from widesvm.io.grid import Grid
-from widesvm.io.sheet import GENE_FACT, GENE_ID, LABEL, SAMPLE_ID, TOTAL, Sheet, listed, positional
+from widesvm.io.sheet import (
+    GENE_FACT,
+    GENE_ID,
+    LABEL,
+    ROW_NUMBER,
+    SAMPLE_ID,
+    TOTAL,
+    Sheet,
+    listed,
+    positional,
+)
 
-_ANY_ID = r"(?i)|sample|patient|subject|(.*[\W_])?id"  # ids even as 1.1, 1.2, 2.1
+_SPECTRUM = r"m[/_.]?z|wave[\W_]?(length|number)\D*"
+_CORNER = rf"(?i)|id_ref|entrez\D*|(gene|probe)(id)?|{_SPECTRUM}"
+_ANY_ID = rf"(?i)|sample|patient|subject|(.*[\W_])?id|{_SPECTRUM}"  # ids even as 1.1, 1.2, 2.1
+_QUANTITY = r"(?i)(?<![a-z])(age|weight|height|bmi|count|dose|score|time|days|months)(?![a-z])"
 
 
 def orient(
@@ -93,11 +106,14 @@ def _name_columns(
     cells, n = sheet.cells, sheet.cells.shape[0]
     titled = sheet.named(SAMPLE_ID) | (sheet.named(GENE_ID) & (cells.n_text > 0))
     if len(sheet.names) and any(sheet.names):
-        titled[0] |= bool(re.fullmatch(r"(?i)|id_ref|entrez\D*|(gene|probe)(id)?", sheet.names[0]))
-    titled[:1] |= _starts_with_serial_numbers(cells)
+        titled[0] |= bool(re.fullmatch(_CORNER, sheet.names[0]))
     text = cells.n_text > cells.n_numbers
     text[1 if n < 5 else 20 : None if n < 5 else -20] = False
     counters = row_numbers(cells)
+    if len(sheet.names) and re.search(_QUANTITY, sheet.names[0]):
+        counters[0] = False  # a table sorted by age
+    else:
+        titled[:1] |= _starts_with_serial_numbers(cells)
     chosen = sheet.find(id_column)[0] if id_column else None
     ranks, strings = {}, {}
     for j in np.flatnonzero(titled | text | counters).tolist():
@@ -107,14 +123,17 @@ def _name_columns(
             continue
         if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
             continue  # samples headed by their class: case, case, control
+        if text[j] and not titled[j] and cells.is_measurement(j):
+            continue
         if n > 200 and not titled[j] and len(set(cells.take(slice(200)).column(j))) < 10:
             continue
         strings[j] = cells.column(j)
         distinct = len(seen := set(strings[j])) - ("" in seen)
         if distinct == n or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7))):
-            ranks[j] = (bool(counters[j]), -distinct, not titled[j], not text[j])
+            anonymous = bool(re.fullmatch(f"(?i)|{ROW_NUMBER}", sheet.names[j]))
+            ranks[j] = (int(counters[j]) * (1 + anonymous), -distinct, not titled[j], not text[j])
     if chosen is not None:
-        ranks[chosen], strings[chosen] = (False, -n - 1, False, False), cells.column(chosen)
+        ranks[chosen], strings[chosen] = (0, -n - 1, False, False), cells.column(chosen)
     return {j: strings[j] for j in sorted(ranks, key=ranks.__getitem__)}
 
 
@@ -156,7 +175,7 @@ def _turned(
     if not len(header):
         return turned
     turned = _as_is(turned, _name_columns(turned, None), target)
-    if len(set(header)) > len(header) / 2 and any(header):
+    if len(set(header)) > min(len(header) / 2, max(5, len(header) / 4)) and any(header):
         return turned.with_ids(header, {"header": header})
     corner = next((name for name in sheet.names[about] if name), "header")  # labels, not ids
     return turned.with_ids(turned.ids, {corner: header}) if any(header) else turned

@@ -12,12 +12,18 @@ import pyarrow.compute as pc
 
 from widesvm.io.grid import Grid, flags, fold, matches
 
-_SUBJECT = "sample|patient|subject|case|donor|participant|specimen|individual|record|row|obs"
+_SUBJECT = (
+    "sample|patient|subject|case|donor|participant|specimen|individual|record|study|animal|mouse"
+    "|array|pair|replicate"
+)
 _NUMBER = "id|ids|no|nr|num|number|name|names|code|index|barcode"
+ROW_NUMBER = (
+    rf"(row|obs)s?[\W_]*({_NUMBER})?\W*|index|idx|nr\.?|no\.|s\.? ?no\.?|#|unnamed: \d+|\.\.\.\d+"
+    r"|__index_level_\d+__|(?-i:No|X)"
+)
 SAMPLE_ID = (
-    rf"(?i)^(({_SUBJECT}|study|animal|mouse|array)s?[\W_]*({_NUMBER})?\W*|(.*[\W_])?id|id[\W_][a-z]+"
-    r"|index|idx|name|barcode|mrn|code|nr\.?|no\.|s\.? ?no\.?|#|unnamed: \d+|\.\.\.\d+"
-    r"|__index_level_\d+__|(?-i:No|X|.*[a-z]I[dD]))$"
+    rf"(?i)^(({_SUBJECT})s?[\W_]*({_NUMBER})?\W*|(.*[\W_])?id|id[\W_][a-z]+|([efips]|u?subj)id"
+    rf"|name|barcode|mrn|code|{ROW_NUMBER}|(?-i:.*[a-z]I[dD]))$"
 )
 GENE_ID = (
     r"(?i)^((gene|probe|probeset|transcript|protein|feature|mirna|metabolite|lipid|compound"
@@ -30,6 +36,10 @@ LIKELY_LABEL = (
 )
 GENE_FACT = r"(?i)^(chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
 TOTAL = r"(?i)^((grand )?totals?|sum|mean|average):?$"
+UNASSIGNED = (  # the tallies that HTSeq and STAR list among the genes
+    r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
+)
 _HEADING = "|".join((SAMPLE_ID, GENE_ID, LABEL, LIKELY_LABEL))
 
 
@@ -54,7 +64,7 @@ class Sheet:
     @cached_property
     def _telling(self) -> list[int]:
         """The few columns whose names match any pattern, found in one pass over a million."""
-        anything = "|".join((_HEADING, GENE_FACT, TOTAL))
+        anything = "|".join((_HEADING, GENE_FACT, TOTAL, UNASSIGNED))
         return np.flatnonzero(matches(self.arrow_names, anything)).tolist()
 
     def named(self, *patterns: str) -> np.ndarray:
@@ -195,7 +205,7 @@ def _has_header(grid: Grid, known: list[str]) -> bool:
     if not len(numerals) or matches(head[words], _HEADING).any():
         return True
     # Numbers as names: patients, gene ids, masses, wavelengths.
-    if len(set(numerals)) < len(numerals) or len(numerals) < 2:
+    if len(set(numerals)) < len(numerals) or (len(numerals) < 2 and head[0]):
         return False
     below = body.numbers[0][~np.isnan(grid.numbers[0])]
     with np.errstate(invalid="ignore"):

@@ -137,7 +137,9 @@ def read_study(
         for column in ignore:
             require(data, column, "--ignore")
         require_shape(len(y), 0)
-        X, codings = all_features(data, keep, y, [name, *skip], notes)
+        # pandas calls a nameless label 0, and the first nameless feature too.
+        unused = skip if side and name.isdigit() else [name, *skip]
+        X, codings = all_features(data, keep, y, unused, notes)
         require_shape(*X.shape)
     table = Table(X, y, grouping, codings, notes)
     if verbose:
