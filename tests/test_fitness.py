@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from widesvm import datasets
-from widesvm.estimators.selector import inner_folds
+from widesvm.estimators.folds import inner_folds
 from widesvm.fitness import CVFitness
 from widesvm.fitness.distances import Distances, fill_rbf
 from widesvm.search import OPTIMIZERS, Candidates, Search, Space

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm import MDSHSVC, ExactSVC, datasets
-from widesvm.estimators.selector import inner_folds
+from widesvm.estimators.folds import inner_folds
 from widesvm.search import OPTIMIZERS
 
 
@@ -143,6 +143,8 @@ def test_inner_folds_are_stratified_and_keep_groups_whole(seed):
         counts = pd.crosstab(row, codes)
         assert len(counts) == 5
         assert (counts.max() - counts.min() <= 1).all()
-    for row in inner_folds(codes, 5, rng, groups, repeats=2):
+    grouped = inner_folds(codes, 5, rng, groups, repeats=2)
+    assert len({tuple(pd.factorize(row)[0]) for row in grouped}) == 2
+    for row in grouped:
         assert (pd.Series(row).groupby(groups).nunique() == 1).all()
         assert len(set(row)) == 5

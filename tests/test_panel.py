@@ -218,6 +218,7 @@ def test_genes_are_forced_in_and_kept_out_by_name_or_position(colon):
         ({"include": [1, 2], "max_features": 1}, "include has 2 genes"),
         ({"exclude": range(300)}, "nothing to select"),
         ({"max_features": 0}, "max_features"),
+        ({"max_features": 1001}, "max_features"),
         ({"tolerance": -1}, "tolerance"),
         ({"pair_search": 0.5}, "pair_search"),
         ({"cv": 1}, "cv"),

@@ -19,7 +19,8 @@ from widesvm.estimators.base import (
     check_squarable,
 )
 from widesvm.estimators.exact import ExactSVC
-from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
+from widesvm.estimators.folds import generator, inner_folds
+from widesvm.estimators.selector import SelectingClassifier
 from widesvm.fitness import CVFitness
 from widesvm.search import OPTIMIZERS, Search, Space, Steps
 

@@ -1,17 +1,15 @@
-"""What the estimators that select genes share: inner folds, and prediction from those genes."""
+"""What the estimators that select genes share: input checks, and prediction from those genes."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widesvm.estimators.base import encode_classes, encode_groups, training_data
+from widesvm.estimators.base import encode_classes, training_data
 from widesvm.estimators.exact import ExactSVC
 
 
@@ -74,42 +72,3 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
         """The class of each row of X."""
         scaled = self._scaled_genes(X)
         return self.svm_.predict(scaled)
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """From any of scikit-learn's `random_state` values, or a Generator."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    return np.random.default_rng(random_state)
-
-
-def inner_folds(
-    codes: np.ndarray,
-    n_folds: int,
-    rng: np.random.Generator,
-    groups: ArrayLike | None = None,
-    repeats: int = 1,
-) -> np.ndarray:
-    """Each sample's stratified test fold, a row for each repeat. No group straddles two folds.
-
-    A class smaller than `n_folds` is absent from some test folds; fewer groups mean fewer folds.
-    """
-    if np.count_nonzero(np.bincount(codes) > 1) < 2:
-        raise ValueError("Cross-validation needs two classes with more than 1 sample each.")
-    folds = np.empty((repeats, len(codes)), np.int64)
-    if groups is None:
-        for row in folds:  # deal the samples out, class by class
-            row[np.lexsort((rng.random(len(codes)), codes))] = np.arange(len(codes)) % n_folds
-        return folds
-
-    members = encode_groups(groups, len(codes))
-    classes_of_groups = np.unique(np.column_stack([codes, members]), axis=0)[:, 0]
-    if np.count_nonzero(np.bincount(classes_of_groups) > 1) < 2:
-        raise ValueError("Cross-validation needs two classes with more than one group each.")
-    n_folds = min(n_folds, members.max() + 1, np.bincount(codes).max())
-    for row in folds:
-        splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=rng.integers(2**31))
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
-            for fold, (_, test) in enumerate(splitter.split(codes, codes, members)):
-                row[test] = fold
-    return folds

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from widesvm.estimators.exact import ExactSVC
-from widesvm.estimators.references import explained_variance
+from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced import effective_size, shares, wilson
 from widesvm.evaluation.splits import Split
 from widesvm.evaluation.trial import seeded

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from widesvm.estimators.base import encode_groups
 from widesvm.evaluation.balanced import shares
 from widesvm.evaluation.splits import Split, outer_splits
 
@@ -31,7 +32,7 @@ def shuffler(codes: np.ndarray, groups: Any = None) -> Callable[[np.random.Gener
     Patients with one label swap it with each other as wholes. A patient with several, such as a
     tumour and its normal tissue, has them shuffled among that patient's own samples.
     """
-    members = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
+    members = encode_groups(groups, len(codes))
     label = np.empty(members.max() + 1, codes.dtype)
     label[members] = codes
     pure = np.bincount(members, codes != label[members]) == 0

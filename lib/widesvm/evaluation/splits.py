@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from widesvm.estimators.base import check_count, encode_classes
+from widesvm.estimators.base import check_count, encode_classes, encode_groups
+from widesvm.estimators.folds import class_counts, deal_groups
 
 MIN_CLASS = 3  # one to hold out, and two for the folds inside the training part
 _DRAWS = 200
@@ -66,15 +67,10 @@ def _class_counts(y: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, 
     if y.ndim != 1 or len(y) == 0 or pd.isna(y).any():
         raise ValueError("y must be one label for each sample, with none missing.")
     classes, codes = encode_classes(y)
-    members = np.arange(len(y))
-    if groups is not None:
-        if np.shape(groups) != y.shape or np.any(pd.isna(groups)):
-            raise ValueError(f"groups must be {len(y)} values, one for each sample, none missing.")
-        members = pd.factorize(np.asarray(groups))[0]
+    members = encode_groups(groups, len(y))
     if len(classes) * MIN_CLASS > len(y) and len(classes) > 20:
         raise ValueError(f"{len(y)} samples have {len(classes)} labels. Is that the right column?")
-    counts = np.zeros((members.max() + 1, len(classes)), int)
-    np.add.at(counts, (members, codes), 1)
+    counts = class_counts(members, codes)
     sizes = np.count_nonzero(counts, axis=0)
     if sizes.min() < MIN_CLASS:
         small = ", ".join(
@@ -89,18 +85,9 @@ def _class_counts(y: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, 
 
 
 def _deal(counts: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """A fold for each group: in random order, each joins the fold most short of its rarest class.
-
-    StratifiedGroupKFold would not do: it can leave a fold without a class, and it shuffles only
-    groups of equal make-up, so its repeats can all be the same.
-    """
-    spread = np.count_nonzero(counts, axis=0)
-    rarest = np.where(counts > 0, spread, np.inf).argmin(axis=1)
+    """A fold for each group, dealt again until every fold holds every class."""
     for _ in range(_DRAWS):
-        homes, held = np.empty(len(counts), int), np.zeros((folds, counts.shape[1]), int)
-        for group in np.lexsort((rng.random(len(counts)), rarest, spread[rarest])):
-            homes[group] = np.lexsort((held.sum(axis=1), held[:, rarest[group]]))[0]
-            held[homes[group]] += counts[group]
+        homes, held = deal_groups(counts, folds, rng)
         if held.all():
             return homes
     raise ValueError(

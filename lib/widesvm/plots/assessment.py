@@ -13,8 +13,7 @@ from widesvm.evaluation.methods import LABELS
 from widesvm.evaluation.shuffling import COMPLETE_ROUNDS
 from widesvm.plots.classification import plot_roc
 from widesvm.plots.mdsh import plot_history
-from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve
-from widesvm.plots.panel import short_name as short_name
+from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve, short_name
 from widesvm.plots.style import GREY, PALETTE
 
 _ACCURACY = "Held-out balanced accuracy"

@@ -11,14 +11,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from widesvm.estimators.base import check_count, check_number, encode_groups
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.explain import describe_genes
+from widesvm.estimators.folds import generator, inner_folds
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.ranking import Recipe, rank_genes
 from widesvm.estimators.screen import balanced_shares
-from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
+from widesvm.estimators.selector import SelectingClassifier
 from widesvm.solvers.multiclass import pair_signs, winners
 
 MAX_CLASSES = 50
+_MAX_PANEL = 1000  # the ranking's memory grows with its square
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
 # (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
 # holds a pair: a contrast needs a tighter fit, and a product more curvature.
@@ -207,6 +209,7 @@ class PanelSVC(SelectingClassifier):
 
     def _check_parameters(self) -> None:
         check_count("max_features", self.max_features)
+        check_number("max_features", self.max_features, 1, _MAX_PANEL)
         if self.pair_search is not None:
             check_count("pair_search", self.pair_search, low=0)
         check_count("cv", self.cv, low=2)

@@ -8,8 +8,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 
 from widesvm.estimators.base import apply_class_weight, check_choice, check_count, check_squarable
+from widesvm.estimators.folds import generator, inner_folds
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
-from widesvm.estimators.selector import SelectingClassifier, generator, inner_folds
+from widesvm.estimators.selector import SelectingClassifier
 
 SCALINGS = ("standard", "normal")
 
