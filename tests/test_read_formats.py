@@ -211,6 +211,17 @@ def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
         assert [list(grid.column(j)) for j in (0, 4)] == [[r[j] for r in rows] for j in (0, 4)]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_runs_of_spaces_split_as_in_python(ending, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 20)
+    random = np.random.default_rng(4)
+    gaps = partial(random.choice, [" ", "   ", " \t"])
+    lines = [f"{gaps()[1:]}é{i}{gaps()}{i}.5{gaps()}-{i}x{gaps()[1:]}" for i in range(30)]
+    lines[7], lines[20] = "", "  "
+    grid = delimited.read_delimited(ending.join(lines), separator=" ")
+    assert [list(grid.row(i)) for i in range(30)] == [line.split() or [""] * 3 for line in lines]
+
+
 def test_input_past_a_limit_is_refused(tmp_path):
     assert limits.MAX_SAMPLES >= 12_000 and limits.MAX_FEATURES >= 1_000_000
     path = tmp_path / "a.csv"

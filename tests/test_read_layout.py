@@ -215,6 +215,7 @@ LABEL_FILES = {
     "longer": Y[::-1].to_csv() + "Q1,other\n",
     "no header": Y[::-1].to_csv(header=False),
     "renamed by R": Y[::-1].rename(lambda name: name.replace("-", ".").lower()).to_csv(),
+    "unpadded": Y[::-1].rename(lambda name: f"P{int(name[2:])}").to_csv(),
     "with row numbers": Y[::-1].reset_index().to_csv(),
     "across": Y[::-1].to_frame().T.to_csv(),
     "export details": "Exported by,Jo\nDate,2020\n\n" + Y[::-1].to_csv(),
@@ -340,6 +341,13 @@ def test_an_id_is_found_inside_a_file_name(file, long_in_labels):
     y = pd.Series([name[:2] for name in short], theirs, name="class")
     table = read(file(X.set_axis(ours).T), labels=file(y.sort_index(), "labels.csv"))
     assert list(table.y) == list(y)
+
+
+def test_ids_whose_words_are_in_another_order_are_not_joined_by_position(file):
+    data = X.set_axis([f"{kind}_rep{i}" for kind in ("WT", "KO") for i in range(1, 7)])
+    labels = Y.set_axis([f"{kind}_{i}" for kind in ("KO", "WT") for i in range(1, 7)])
+    with pytest.raises(ValueError, match="another order"):
+        read(file(data), labels=file(labels, "labels.csv"))
 
 
 def test_replicates_under_one_heading_share_a_label(file):

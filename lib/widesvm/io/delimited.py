@@ -1,7 +1,7 @@
 """Delimited text into a grid.
 
-CSV readers pay for every column, which is most of their time on wide tables. Here pyarrow splits
-and converts whole blocks of lines as one flat array, whatever the table's shape.
+CSV readers pay for every column, which is most of their time on wide tables. Here whole blocks of
+lines are split and converted as one flat array, whatever the table's shape.
 """
 
 import re
@@ -29,9 +29,8 @@ _SEPARATOR, _BREAK = "\x1f", "\x1e"
 class Block(NamedTuple):
     lengths: np.ndarray  # cells in each line
     numbers: np.ndarray  # one for each cell
-    rows: np.ndarray  # of the cells that are kept as strings
-    columns: np.ndarray
-    strings: pa.Array
+    kept: np.ndarray  # a mask of the cells that are kept as strings
+    strings: pa.DictionaryArray
 
 
 def read_delimited(
@@ -46,7 +45,7 @@ def read_delimited(
     separator = separator or find_separator(text)
     text = _mask_quoted(text, separator, quotes)
     lines = _sample(text)
-    sample = _split(pa.array(lines), separator)
+    sample = _split("\n".join(lines), separator)
     if decimal is None:
         cells = _unquote(sample.flatten()[-_WINDOW:], separator, quotes)
         decimal = decimal_mark(cells, suspect_points=separator == ";")
@@ -61,25 +60,22 @@ def read_delimited(
         blocks = list(pool.map(lambda span: convert(text[span], span.start == 0), _spans(text)))
 
     lengths = np.concatenate([block.lengths for block in blocks])
-    starts = np.cumsum([0, *(len(block.lengths) for block in blocks)])
-    rows = np.concatenate(
-        [block.rows + start for block, start in zip(blocks, starts, strict=False)]
-    )
-    columns = np.concatenate([block.columns for block in blocks])
-    found = pa.concat_arrays([block.strings for block in blocks]).dictionary_encode()
+    found = pa.concat_arrays([block.strings for block in blocks])
     words = _unquote(found.dictionary, separator, quotes)
     strings = pa.DictionaryArray.from_arrays(found.indices, words)
-    require_cells(len(lengths), lengths.max())
-    numbers = np.empty((len(lengths), lengths.max()))
-    for start in starts[:-1]:
+    shape = len(lengths), lengths.max()
+    require_cells(*shape)
+    numbers, kept, start = np.empty(shape), np.empty(shape, bool), 0
+    while blocks:
         block = blocks.pop(0)  # freed as the matrix fills
-        part = numbers[start : start + len(block.lengths)]
-        if part.size == block.numbers.size:
-            part[:] = block.numbers.reshape(part.shape)
-        else:
-            part[:] = np.nan
-            part[np.arange(part.shape[1]) < block.lengths[:, None]] = block.numbers
-    return _square(Grid.build(numbers, (rows, columns), strings, decimal), lengths, first_line)
+        rows = slice(start, start := start + len(block.lengths))
+        for part, flat, gap in (numbers[rows], block.numbers, np.nan), (kept[rows], block.kept, 0):
+            if part.size == flat.size:
+                part[:] = flat.reshape(part.shape)
+            else:
+                part[:] = gap
+                part[np.arange(shape[1]) < block.lengths[:, None]] = flat
+    return _square(Grid.build(numbers, kept, strings, decimal), lengths, first_line)
 
 
 def find_separator(text: str) -> str:
@@ -147,16 +143,29 @@ def _unquote(cells: pa.Array, separator: str, quotes: str) -> pa.Array:
     return cells
 
 
-def _lines(text: str) -> pa.Array:
-    if "\r" in text:
-        return pa.array(text.encode().splitlines(), pa.string())
-    return pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").values
-
-
-def _split(lines: pa.Array, separator: str) -> pa.ListArray:
+def _split(text: str, separator: str) -> pa.ListArray:
+    """The cells of each line. This is quicker than pyarrow's split, which copies each cell."""
+    data = text.encode()
+    if b"\r" in data:
+        data = b"\n".join([*data.splitlines(), b""])
+    if not data.endswith(b"\n"):
+        data += b"\n"
     if separator == " ":
-        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    return pc.split_pattern(lines, separator)
+        data = data.replace(b"\t", b" ")
+    characters = np.frombuffer(data, np.uint8)
+    breaks = characters == ord("\n")
+    ends = np.flatnonzero(breaks | (characters == ord(separator)))
+    starts = np.r_[0, np.searchsorted(ends, np.flatnonzero(breaks)) + 1]
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    offsets[1:] = ends - np.arange(len(ends))
+    if separator == " ":  # a run of spaces is one separator, and an empty line has one cell
+        real = np.diff(offsets) > 0
+        counts = np.add.reduceat(real, starts[:-1], dtype=int)
+        real[starts[:-1][counts == 0]] = True
+        offsets, starts = offsets[np.r_[real, True]], np.r_[0, np.cumsum(np.maximum(counts, 1))]
+    buffers = map(pa.py_buffer, (offsets, data.translate(None, f"{separator}\n".encode())))
+    cells = pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
+    return pa.ListArray.from_arrays(starts.astype(np.int32), cells)
 
 
 def _text_columns(sample: pa.ListArray) -> np.ndarray:
@@ -172,7 +181,7 @@ def _convert(
     separator: str, quotes: str, decimal: str | None, spelled: np.ndarray, text: str, first: bool
 ) -> Block:
     """Convert the plain numerals of some lines, and return the other cells as they are."""
-    lines = _split(_lines(text), separator)
+    lines = _split(text, separator)
     cells, starts = lines.values, lines.offsets.to_numpy()
     lengths = np.diff(starts)
 
@@ -202,19 +211,18 @@ def _convert(
     except pa.ArrowInvalid:
         plain &= flags(pc.match_substring_regex(candidates(), NUMERAL).fill_null(False))
         numbers = candidates().cast(pa.float64())
-    others = np.flatnonzero(filled & ~plain)
-    rows = np.repeat(np.arange(len(lengths)), np.diff(np.searchsorted(others, starts)))
-    values = numbers.to_numpy(zero_copy_only=False)
-    return Block(lengths, values, rows, others - starts[rows], cells.take(others))
+    kept = filled & ~plain
+    strings = cells.take(np.flatnonzero(kept)).dictionary_encode()
+    return Block(lengths, numbers.to_numpy(zero_copy_only=False), kept, strings)
 
 
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
     width = int(np.argmax(np.bincount(lengths, weights=lengths)))
     top, bottom = np.flatnonzero(lengths >= width)[[0, -1]].tolist()
-    ends_empty = np.isnan(grid.numbers[:, width - 1]).all() and not grid.codes[:, width - 1].any()
-    blank = (grid.codes[lengths != width] == 0) & np.isnan(grid.numbers[lengths != width])
-    for line in np.flatnonzero(lengths != width)[~blank.all(axis=1)]:
+    ends_empty = not grid.take(columns=slice(width - 1, width)).filled().any()
+    ragged = lengths != width
+    for line in np.flatnonzero(ragged)[grid.take(ragged).filled().any(axis=1)]:
         cells = grid.row(line)
         if lengths[line] > width and not any(cells[width:]):
             continue

@@ -18,6 +18,7 @@ MISSING = frozenset(
 NUMERAL = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 SWAP_MARKS = bytes.maketrans(b".,", b",.")
 _ALMOST_A_NUMBER = r"(?!\d\d?\.\d\d?\.\d+$)[(<>≤≥~$€£\s]*[-−+]?\d[\d.,\s]*[%)€-]?"  # no date
+_DECORATION = re.compile(r"^'(?=[=+@-])|(?<=\w)\.$")  # write_csv adds that apostrophe
 _PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 Selection = np.ndarray | slice
@@ -40,23 +41,22 @@ class Grid:
     def build(
         cls,
         numbers: np.ndarray,
-        where: tuple[np.ndarray, ...] | None = None,
+        where: np.ndarray | None = None,
         cells: pa.Array | None = None,
         decimal: str | None = None,
     ) -> "Grid":
-        """Take over `numbers`, and put `cells`, flat strings or a dictionary array, at `where`."""
+        """Take over `numbers`, and put the strings `cells`, row by row, at the mask `where`."""
         codes = np.zeros(numbers.shape, np.int32, "F" if numbers.flags.f_contiguous else "C")
-        if cells is None or not len(cells):
+        if where is None or cells is None or not len(cells):
             return cls(numbers, codes, pa.array([""]))
-        encoded = (
-            cells if pa.types.is_dictionary(cells.type) else cells.fill_null("").dictionary_encode()
-        )
+        encoded = cells.dictionary_encode()
         words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
         values = _parse(words, decimal)
         missing = flags(pc.is_in(pc.ascii_lower(words), pa.array(MISSING)))
         signs = np.where(missing | ~np.isnan(values), -1, 1) * flags(pc.not_equal(words, ""))
-        numbers[where] = values[index]
-        codes[where] = (signs * np.arange(1, len(words) + 1))[index]
+        positions = np.flatnonzero(where)
+        numbers.put(positions, values.take(index))
+        codes.put(positions, (signs * np.arange(1, len(words) + 1)).astype(np.int32).take(index))
         return cls(numbers, codes, pa.concat_arrays([pa.array([""]), words]))
 
     @property
@@ -86,6 +86,10 @@ class Grid:
 
     def row(self, position: int | np.integer) -> np.ndarray:
         return self.T.column(position)
+
+    def filled(self) -> np.ndarray:
+        """A mask of the cells that are not empty."""
+        return ~np.isnan(self.numbers) | (self.codes != 0)
 
     def is_whole(self, position: int | np.integer) -> bool:
         """Whether no number in a column has a fraction."""
@@ -141,7 +145,7 @@ def _tidy(words: pa.Array) -> pa.Array:
 def fold(word: object) -> str:
     """What is left of a name or a label when case, spacing and a closing full stop are ignored."""
     text = " ".join(unicodedata.normalize("NFKC", str(word)).casefold().split())
-    return re.sub(r"^'(?=[=+@-])|(?<=\w)\.$", "", text)  # write_csv adds that apostrophe
+    return _DECORATION.sub("", text)
 
 
 def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:

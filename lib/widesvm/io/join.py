@@ -127,6 +127,7 @@ def _spellings(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str], 
     ours, theirs = list(map(_loose, ours)), list(map(_loose, theirs))
     yield ours, theirs
     if set(ours).isdisjoint(theirs):
+        yield list(map(_squeezed, ours)), list(map(_squeezed, theirs))
         yield _shortened(ours, set(theirs)), theirs
         yield ours, _shortened(theirs, set(ours))
 
@@ -157,6 +158,11 @@ def _loose(sample: str) -> str:
     return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", "-", fold(sample)))
 
 
+def _squeezed(sample: str) -> str:
+    """A loose id with no padding between its letters and its number: wt-01 and wt1."""
+    return re.sub(r"(?<=[^\d-])-*0*(?=\d)", "", sample)
+
+
 def _check_positions(table: Sheet, labels: Sheet) -> None:
     samples, labelled = table.cells.shape[0], labels.cells.shape[0]
     if samples != labelled:
@@ -170,12 +176,13 @@ def _check_positions(table: Sheet, labels: Sheet) -> None:
 def _check_order(table: Sheet, labels: Sheet) -> None:
     if table.ids is None or labels.ids is None:
         return
-    ours, theirs = (
-        [re.findall(r"[1-9]\d*", sample)[:1] for sample in ids] for ids in (table.ids, labels.ids)
-    )
-    if ours != theirs and sorted(ours) == sorted(theirs):
-        raise ValueError(
-            f"The files spell their sample ids differently ({listed(table.ids, 2)} against "
-            f"{listed(labels.ids, 2)}), and the numbers in them are in another order. Make the "
-            "ids agree."
+    for part in r"[1-9]\d*", r"[1-9]\d*(?=\D*$)", r"[^\W\d_]+":  # either number, or the first word
+        ours, theirs = (
+            [re.findall(part, fold(sample))[:1] for sample in ids]
+            for ids in (table.ids, labels.ids)
         )
+        if ours != theirs and sorted(ours) == sorted(theirs):
+            raise ValueError(
+                f"The files spell their sample ids differently ({listed(table.ids, 2)} against "
+                f"{listed(labels.ids, 2)}), and list them in another order. Make the ids agree."
+            )

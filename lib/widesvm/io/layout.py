@@ -82,7 +82,8 @@ def row_numbers(cells: Grid) -> np.ndarray:
     steps = np.abs(np.diff(numbers[:12], axis=0))
     with np.errstate(invalid="ignore"):
         likely = np.flatnonzero((steps[0] < n) & (steps[0] == np.rint(steps[0])))
-        likely = likely[((steps[:, likely] >= 1) & (steps[:, likely] < n)).all(axis=0)]
+        likely = likely[(steps[:, likely] >= 1).all(axis=0)]
+        likely = likely[np.ptp(numbers[:500, likely], axis=0) < n]
         ordered = (np.diff(numbers[:, likely], axis=0) == 1).all(axis=0)
         shuffled = (np.diff(np.sort(numbers[:, likely], axis=0), axis=0) == 1).all(axis=0)
         # Ranks, and small counts in a few samples, look the same.
@@ -123,10 +124,10 @@ def _name_columns(
             continue
         if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
             continue  # samples headed by their class: case, case, control
-        if text[j] and not titled[j] and cells.is_measurement(j):
-            continue
-        if n > 200 and not titled[j] and len(set(cells.take(slice(200)).column(j))) < 10:
-            continue
+        if text[j] and not titled[j]:
+            few = n > 200 and len(set(cells.codes[:200, j].tolist())) < 10
+            if few or cells.is_measurement(j):
+                continue
         strings[j] = cells.column(j)
         distinct = len(seen := set(strings[j])) - ("" in seen)
         if distinct == n or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7))):

@@ -103,15 +103,15 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
 
     `known` are names that the user gave, which mark a row as the header.
     """
-    filled = ~np.isnan(grid.numbers) | (grid.codes != 0)
-    rows = filled.any(axis=1)
+    filled = grid.filled()
+    rows = np.asarray(filled.any(axis=1))
     if not rows.any():
         raise ValueError("The file holds no table.")
     top = _first_row(grid, filled, np.flatnonzero(rows))
     titles = [grid.row(i)[filled[i].argmax()] for i in np.flatnonzero(rows[:top])]
     notes = [f"Skipped above the table: {listed(titles)}."] if titles else []
     rows[:top] = False
-    columns = filled[top:].any(axis=0)
+    columns = np.asarray(filled[top:].any(axis=0))
     del filled
     last = np.flatnonzero(rows)[-1]
     if gaps := np.count_nonzero(~rows[top:last]):
@@ -138,7 +138,7 @@ def from_matrix(grid: Grid) -> Sheet:
 
 def from_strings(rows: Sequence[np.ndarray] | np.ndarray) -> Sheet:
     table = np.array(rows, object)
-    where = np.nonzero(np.ones(table.shape))
+    where = np.ones(table.shape, bool)
     return from_grid(Grid.build(np.empty(table.shape), where, pa.array(table.ravel(), pa.string())))
 
 

@@ -60,8 +60,6 @@ def read_sheet(
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    if not data:
-        raise ValueError("The file is empty.")
     decoded = UnicodeDammit(
         data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
     )

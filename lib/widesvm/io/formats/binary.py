@@ -37,20 +37,20 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
         if table.num_rows != rows:
             raise pa.ArrowInvalid("rows are missing")
         names = tidied(table.column_names)
-        numbers = np.empty((rows, len(names)), order="F")
-        strings = {}
+        numbers = np.empty((len(names), rows))
+        where, strings = np.zeros(numbers.shape, bool), []
         for j, column in enumerate(table.columns):
             if pa.types.is_floating(column.type) or (j and pa.types.is_integer(column.type)):
-                numbers[:, j] = column.to_numpy()
+                numbers[j] = column.to_numpy()
             else:
-                strings[j] = column.cast(pa.string()).combine_chunks()
-                strings[j].validate(full=True)
+                where[j] = True
+                strings.append(column.cast(pa.string()).combine_chunks())
+                strings[-1].validate(full=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         reason = " ".join(str(error).split())
         raise ValueError(f"The Parquet file cannot be read ({reason}).") from error
-    where = np.tile(np.arange(rows), len(strings)), np.repeat(np.array([*strings], int), rows)
-    cells = pa.concat_arrays([*strings.values()]) if strings else None
-    return Sheet(names, Grid.build(numbers, where, cells, decimal))
+    cells = pa.concat_arrays(strings).fill_null("") if strings else None
+    return Sheet(names, Grid.build(numbers, where, cells, decimal).T)
 
 
 def read_workbook(
@@ -74,7 +74,7 @@ def read_workbook(
     numeric = np.equal(kinds, np.array(float, object)) | np.equal(kinds, np.array(int, object))
     cells = pa.array(map(str, table[~numeric]), pa.string())
     numbers = np.where(numeric, table, np.nan).astype(float)
-    grid = Grid.build(numbers, np.nonzero(~numeric), cells, decimal or decimal_mark(cells))
+    grid = Grid.build(numbers, ~numeric, cells, decimal or decimal_mark(cells))
     result = from_grid(grid, known)
     if sheets:
         result.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")

@@ -33,7 +33,7 @@ def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
         return read_cls(text)
     if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
-    if hint := re.match(r'"?sep=(.)"?\r?\n', head):  # for Excel
+    if hint := re.match(r'"?sep=([\t -~])"?\r?\n', head):  # for Excel
         body = text.lstrip()[hint.end() :]
         return from_grid(read_delimited(body, decimal, separator=hint[1], first_line=2), known)
     if roles := re.match(rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)", text):
@@ -194,7 +194,7 @@ def _cells(line: str, separator: str) -> np.ndarray:
 
 
 def _body(grid: Grid) -> Grid:
-    return grid.take((grid.codes != 0).any(axis=1) | ~np.isnan(grid.numbers).all(axis=1))
+    return grid.take(np.asarray(grid.filled().any(axis=1)))
 
 
 def _require_width(grid: Grid, width: int) -> None:
