@@ -76,7 +76,7 @@ def test_a_small_class_lowers_the_fold_count_so_guessing_stays_at_chance():
     [
         (["a"] * 9 + ["b"] * 2, {}, "3 samples in each class, and 'b' has 2"),
         ([0] * 6 + [1] * 6, {"groups": [*range(6), 6, 6, 6, 7, 7, 7]}, "3 groups.*'1' has 2"),
-        ([0, 1] * 6, {"groups": [1, 2]}, "12 values"),
+        ([0, 1] * 6, {"groups": [1, 2]}, r"expected \(12,\)"),
         ([0, 1] * 6, {"groups": [None, *range(11)]}, "missing"),
         ([0, 1, np.nan] * 6, {}, "missing"),
         ([0] * 12, {}, "one class"),
