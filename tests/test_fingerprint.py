@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 
 from widesvm import MDSHSVC
 from widesvm.evaluation.fingerprint import data_fingerprint, fingerprint
+from widesvm.evaluation.methods import METHODS, make_method
 from widesvm.evaluation.trial import seeded
 from widesvm.search import mdsh
 
@@ -93,7 +94,8 @@ def test_every_setting_counts_at_any_depth():
 
 
 def test_fingerprints_are_the_same_in_another_process_and_after_use():
-    models = [MDSHSVC(iterations=1), RandomizedSearchCV(SVC(), {"C": loguniform(1, 10)})]
+    models = [make_method(name, iterations=1) for name in METHODS]
+    models.append(RandomizedSearchCV(SVC(), {"C": loguniform(1, 10)}, n_iter=2))
     script = (
         "import pickle, sys; from widesvm.evaluation.study import fingerprint, run_trial, seeded;"
         "print(*(fingerprint(seeded(model, 0)) for model in pickle.load(sys.stdin.buffer)))"
@@ -103,7 +105,8 @@ def test_fingerprints_are_the_same_in_another_process_and_after_use():
         input=pickle.dumps(models),
         env={**os.environ, "PYTHONHASHSEED": "7"},
     )
-    seeded(models[0], 0).fit(np.random.default_rng(0).normal(size=(20, 5)), np.arange(20) % 2)
+    for model in models:
+        seeded(model, 0).fit(np.random.default_rng(0).normal(size=(20, 5)), np.arange(20) % 2)
     assert fresh.decode().split() == [fingerprint(seeded(model, 0)) for model in models]
 
 

@@ -144,6 +144,14 @@ def test_on_shuffled_labels_the_search_looks_good_and_held_out_accuracy_is_chanc
     assert search["search_accuracy"].mean() > search["accuracy"].mean() + 0.1
 
 
+def test_trials_that_all_score_the_same_get_no_interval(serial):
+    X, y = small_data()["plain"]
+    summary = run_study({"easy": (X + 9 * y[:, None], y)}, ["linear"], 3, progress=False).summary()
+    assert summary.loc[0, "balanced_accuracy"] == 1
+    assert summary[["low", "high"]].isna().all(axis=None)
+    assert serial.summary().eval("low < balanced_accuracy < high").all()
+
+
 def test_results_survive_their_files_whatever_the_names(tmp_path):
     methods = {"=SUM(A1)": MDSHSVC(population=4, iterations=3), "NA": SVC(), "007": SVC()}
     study = run_study({"β, 1": small_data()["plain"]}, methods, 3, progress=False)

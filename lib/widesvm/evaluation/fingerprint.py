@@ -102,7 +102,10 @@ def _function_parts(function: FunctionType) -> list[Any]:
     # Its globals tell where it was written; a decorator's `__module__` is borrowed.
     release = _release(sys.modules.get(function.__globals__.get("__name__", "")))
     if release:
-        return [function.__qualname__, release, captured]
+        home = sys.modules.get(function.__module__)
+        # A library's own closures can change with use. One made for the user holds their values.
+        own = _release(home) and getattr(home, function.__name__, None) is function
+        return [function.__qualname__, release, _release(home) if own else captured]
     codes = list(_nested(function.__code__))
     names = sorted({name for code in codes for name in code.co_names})
     reached = [function.__globals__[name] for name in names if name in function.__globals__]

@@ -83,11 +83,14 @@ class Study:
         """A row for each data set and method: means, a 95% interval, stability, median times.
 
         `low` and `high` bound the balanced accuracy, allowing for the overlap of the splits.
+        They are NaN if all trials scored the same.
         """
         rows = []
         for (dataset, method), part in self.trials.groupby(KEY[:2], sort=False):
             ratio = statistics.split_ratio(part)
             low, high = np.clip(statistics.mean_interval(part["balanced_accuracy"], ratio), 0, 1)
+            if part["balanced_accuracy"].nunique() == 1:  # 30 perfect trials are not certainty
+                low = high = np.nan
             rows.append(
                 {
                     "dataset": dataset,

@@ -95,7 +95,8 @@ def plot_sizes(summary: pd.DataFrame, labels: Mapping[str, str] = LABELS) -> Fig
             size, name = max(row.n_features, 1), labels.get(row.method, row.method)
             ax.vlines(size, row.low, row.high, colour, linewidth=0.8, alpha=0.5)
             ax.plot(size, row.balanced_accuracy, marker, color=colour, markersize=6, label=name)
-        ax.set(xscale="log", xlabel="Features used")
+        ax.set(xscale="log", xlabel="Features used", xlim=(0.7, 2 * rows["n_features"].max() + 10))
+        ax.tick_params(which="minor", labelbottom=False)
     axes[0].set_ylabel("Held-out balanced accuracy")
     _legend(fig)
     return fig
