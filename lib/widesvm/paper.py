@@ -15,9 +15,11 @@ from widesvm.evaluation.study import run_study
 from widesvm.evaluation.trial import run_trial
 from widesvm.io.results import save_results
 
-TABLES = ("comparison", "ablation", "variants", "shuffled")
+TABLES = ("comparison", "ablation", "variants", "shuffled", "reshuffled")
 DATASETS = ("colon", "leukemia", "ovarian")
 TRIALS = 30
+# L1 logistic scored above chance on the first shuffles. New ones tell luck from a leak.
+SHUFFLES = {"shuffled": range(TRIALS), "reshuffled": range(TRIALS, TRIALS + 300)}
 
 # Each differs from MDSHSVC() in one setting.
 ABLATION: dict[str, dict[str, Any]] = {
@@ -46,12 +48,14 @@ VARIANTS: dict[str, dict[str, Any]] = {
 def design(table: str) -> tuple[dict[str, tuple], dict[str, Any], int]:
     """The data sets, methods and number of trials of one table: `run_study`'s first arguments."""
     data = {name: datasets.load(name) for name in DATASETS[: 3 if table in TABLES[:2] else 1]}
-    if table != "shuffled":
+    if table not in SHUFFLES:
         return data, estimators(table), TRIALS
     # A new shuffle for each trial: trials that shared one would share its chance correlations.
     X, y = data["colon"]
-    labels = (np.random.default_rng(seed).permutation(y.to_numpy()) for seed in range(TRIALS))
-    shuffles = {f"colon_shuffle_{seed}": (X, shuffled) for seed, shuffled in enumerate(labels)}
+    shuffles = {
+        f"colon_shuffle_{seed}": (X, np.random.default_rng(seed).permutation(y.to_numpy()))
+        for seed in SHUFFLES[table]
+    }
     return shuffles, estimators(table), 1
 
 
@@ -59,6 +63,8 @@ def estimators(table: str) -> dict[str, Any]:
     """The methods of one table, by name."""
     if table in ("comparison", "shuffled"):
         return {name: make_method(name) for name in METHODS}
+    if table == "reshuffled":
+        return {"l1": make_method("l1")}
     changes = {"mdsh": {}, **{"ablation": ABLATION, "variants": VARIANTS}[table]}
     return {name: make_method("mdsh", **options) for name, options in changes.items()}
 

@@ -12,14 +12,11 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from widesvm.cli import options
 from widesvm.cli.options import whole_number
 from widesvm.evaluation.methods import METHODS
-
-if TYPE_CHECKING:
-    from widesvm.io.table import Table
 
 METRICS = {
     "balanced_accuracy": "Held-out balanced accuracy",
@@ -69,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
 
     from widesvm.cli import compare_files
     from widesvm.estimators.base import check_number
+    from widesvm.evaluation.effort import fit_memory
     from widesvm.evaluation.methods import make_method
     from widesvm.evaluation.study import run_study, study_settings
     from widesvm.evaluation.tables import summary_table
@@ -86,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     if record.is_file() and not args.overwrite:
         _require_extension(record, study_settings(data, methods, **protocol))
 
-    memory = _bytes_per_trial(table, args.population)
+    memory = max(fit_memory(estimator, table.X.shape) for estimator in methods.values())
     study = run_study(
         data,
         methods,
@@ -127,9 +125,3 @@ def _require_extension(record: Path, new: dict[str, Any]) -> None:
             f"{record.parent} holds {found[0]}. "
             "Choose another --out, or replace it with --overwrite."
         )
-
-
-def _bytes_per_trial(table: "Table", population: int) -> float:
-    """Copies of the training part, kernel matrices, a population's positions, and the libraries."""
-    samples, features = table.X.shape
-    return 32 * samples * features + 16 * samples**2 + 40 * population * features + 3e8

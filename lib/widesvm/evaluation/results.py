@@ -19,6 +19,7 @@ METRICS = [
     *("accuracy", "balanced_accuracy", "macro_f1", "n_features", "search_score"),
     *("search_accuracy", "evaluations", "C", "gamma", "seconds", "cpu_seconds"),
 ]
+_CURVE_TYPES = {"dataset": str, "method": str, "trial": int} | dict.fromkeys(CURVE_COLUMNS, float)
 
 
 @dataclass(repr=False)
@@ -51,7 +52,7 @@ class Study:
             genes.append((*key, pack(trial.support)))
         return cls(
             pd.DataFrame(rows, columns=KEY + _SPLIT_COLUMNS + METRICS),
-            pd.DataFrame(points, columns=KEY + CURVE_COLUMNS),
+            pd.DataFrame(points, columns=KEY + CURVE_COLUMNS).astype(_CURVE_TYPES),
             pd.DataFrame(genes, columns=[*KEY, "mask"]),
             settings,
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from widesvm.evaluation.methods import LABELS, METHODS
 from widesvm.evaluation.results import Study
@@ -97,6 +97,7 @@ def plot_sizes(summary: pd.DataFrame, labels: Mapping[str, str] = LABELS) -> Fig
             ax.plot(size, row.balanced_accuracy, marker, color=colour, markersize=6, label=name)
         ax.set(xscale="log", xlabel="Features used", xlim=(0.7, 2 * rows["n_features"].max() + 10))
         ax.tick_params(which="minor", labelbottom=False)
+        ax.xaxis.set_major_locator(LogLocator(numticks=4))
     axes[0].set_ylabel("Held-out balanced accuracy")
     _legend(fig)
     return fig

@@ -1,0 +1,114 @@
+"""The committed study in data/results is complete, and today's code gives it again."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from widesvm import MDSHSVC, datasets, load_results, paper
+from widesvm.evaluation.methods import METHODS, SEARCHES
+from widesvm.evaluation.splits import outer_splits
+from widesvm.evaluation.statistics import mean_interval
+from widesvm.evaluation.study import study_settings
+from widesvm.evaluation.trial import run_trial
+
+
+@cache
+def stored(table):
+    return load_results(Path(__file__).parents[1] / "data" / "results", table)
+
+
+@pytest.fixture(scope="module")
+def colon():
+    return datasets.load("colon")
+
+
+@pytest.mark.parametrize(
+    ("table", "count"),
+    [("comparison", 90), ("ablation", 90), ("variants", 30), ("shuffled", 30), ("reshuffled", 300)],
+)
+def test_each_table_is_complete_at_full_size(table, count):
+    study, estimators = stored(table), paper.estimators(table)
+    trials = study.trials
+    assert study.settings["methods"] == study_settings({}, estimators, 30, 5, 0)["methods"]
+    assert dict(trials["method"].value_counts()) == dict.fromkeys(estimators, count)
+    assert not trials.duplicated(["dataset", "method", "trial"]).any()
+    assert trials["balanced_accuracy"].between(0, 1).all()
+    searches = trials[[isinstance(estimators[name], MDSHSVC) for name in trials["method"]]]
+    assert (searches["evaluations"] == 11_050).all()
+    ends = searches.merge(study.curves, on=["dataset", "method", "trial", "evaluations"])
+    assert len(ends) == len(searches)
+    np.testing.assert_allclose(ends["best_score"], ends["search_score"], atol=1e-9)
+    sizes = [int.from_bytes(mask).bit_count() for mask in study.genes["mask"]]
+    assert sizes == list(trials["n_features"])
+
+
+def test_the_data_is_todays(colon):
+    today = study_settings({"colon": (*colon, None)}, {}, 30, 5, 0)["datasets"]["colon"]
+    assert stored("comparison").settings["datasets"]["colon"] == today
+
+
+def test_trials_recomputed_from_their_seeds_agree(colon):
+    """One near-tie that falls the other way, as on another CPU, sends a search elsewhere.
+
+    So every method must start as stored, and all but two must also end as stored.
+    """
+    study, estimators = stored("comparison"), paper.estimators("comparison")
+    rows = study.trials.query("dataset == 'colon'").set_index(["method", "trial"])
+    different = []
+    for method, split in zip(METHODS, outer_splits(colon[1], 30)[::2], strict=False):
+        trial, row = run_trial(estimators[method], *colon, split), rows.loc[method, split.trial]
+        assert row["seed"] == split.seed
+        if method in SEARCHES:
+            start = study.convergence("colon", method)[split.trial].iloc[0]
+            assert trial.curve["best_score"].iloc[0] == pytest.approx(start)
+        metrics = {name: value for name, value in trial.metrics.items() if "seconds" not in name}
+        same_genes = (trial.support == study.masks("colon", method)[split.trial]).all()
+        if not same_genes or metrics != pytest.approx(dict(row[list(metrics)]), nan_ok=True):
+            different.append(method)
+    assert len(different) <= 2, different
+
+
+def test_scikit_learn_gets_the_stored_accuracy_from_the_stored_genes(colon):
+    study, X, y = stored("comparison"), colon[0].to_numpy(), colon[1].to_numpy()
+    rows = study.trials.query("dataset == 'colon' and method == 'mdsh'").itertuples()
+    agreed = 0
+    for row, mask, split in zip(rows, study.masks("colon", "mdsh"), outer_splits(y), strict=True):
+        model = make_pipeline(StandardScaler(), SVC(C=row.C, gamma=row.gamma))
+        predicted = model.fit(X[split.train][:, mask], y[split.train]).predict(
+            X[split.test][:, mask]
+        )
+        agreed += np.isclose(
+            balanced_accuracy_score(y[split.test], predicted), row.balanced_accuracy
+        )
+    assert agreed >= 29  # a sample may lie within the solvers' tolerance of the boundary
+
+
+@pytest.mark.parametrize(
+    ("table", "method", "ceiling"),
+    [*(("shuffled", method, 0.65) for method in METHODS), ("reshuffled", "l1", 0.53)],
+)
+def test_on_shuffled_labels_every_method_is_at_chance(table, method, ceiling):
+    scores = stored(table).trials.query("method == @method")["balanced_accuracy"]
+    low, high = mean_interval(scores, ratio=0, level=1 - 0.01 / len(METHODS))  # 99% for all at once
+    assert low < 0.5 < high < ceiling
+
+
+def test_the_command_writes_what_it_runs_and_keeps_it_if_a_trial_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr(paper, "METHODS", ["linear"])
+    monkeypatch.setitem(paper.SHUFFLES, "shuffled", range(2))
+    words = ["--tables", "shuffled", "--jobs", "1", "--out", tmp_path, "--store", tmp_path / "kept"]
+    assert paper.main([*map(str, words)]) == 0
+    expected = stored("shuffled").trials.query("method == 'linear'")["balanced_accuracy"][:2]
+    assert list(load_results(tmp_path, "shuffled").trials["balanced_accuracy"]) == list(expected)
+
+    before = (tmp_path / "shuffled.csv").read_bytes()
+    monkeypatch.setattr(paper, "estimators", lambda table: {"broken": SVC(C=-1)})
+    with pytest.warns(RuntimeWarning, match="2 of 2 trials failed"):
+        assert paper.main([*map(str, words)]) == 1
+    assert (tmp_path / "shuffled.csv").read_bytes() == before
