@@ -97,6 +97,7 @@ def test_fingerprints_are_the_same_in_another_process_and_after_use():
     models = [make_method(name, iterations=1) for name in METHODS]
     models.append(RandomizedSearchCV(SVC(), {"C": loguniform(1, 10)}, n_iter=2))
     script = (
+        "import numba; numba.types.UniTuple(numba.int8, 77);"  # numba numbers the types it meets
         "import pickle, sys; from widesvm.evaluation.study import fingerprint, run_trial, seeded;"
         "print(*(fingerprint(seeded(model, 0)) for model in pickle.load(sys.stdin.buffer)))"
     )

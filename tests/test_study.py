@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
 from widesvm.evaluation.study import run_study
+from widesvm.evaluation.workers import run_jobs
 from widesvm.io.results import load_results, save_results
 
 TIMES = ["seconds", "cpu_seconds"]
@@ -55,14 +57,32 @@ def test_two_processes_give_the_serial_table(serial):
     assert_same(small_study(n_jobs=2), serial)
 
 
-def test_a_dask_cluster_gives_the_serial_table(serial):
+@pytest.fixture
+def cluster():
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    scheduler = {"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"}  # its health check
+    options |= {"scheduler_kwargs": scheduler, "silence_logs": logging.CRITICAL}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
-        assert_same(small_study(scheduler=cluster.scheduler_address), serial)
-        with distributed.Client(cluster) as client:
-            executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        yield cluster
+
+
+def test_a_dask_cluster_gives_the_serial_table(serial, cluster):
+    assert_same(small_study(scheduler=cluster.scheduler_address), serial)
+    with cluster.get_client() as client:
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(executed.values()) >= len(serial.trials)
+
+
+def test_a_job_that_kills_its_dask_worker_is_reported_and_the_study_goes_on(cluster):
+    def job(values, fatal):
+        return os._exit(1) if fatal else values.sum()
+
+    values = np.ones(10_000)
+    jobs = {str(number): (values, number == 1) for number in range(12)}
+    ended = {key: rest for key, *rest in run_jobs(job, jobs, scheduler=cluster.scheduler_address)}
+    assert "process died" in ended.pop("1")[1]
+    assert list(ended.values()) == [[10_000, None]] * 11
 
 
 def test_a_killed_study_resumes_to_the_serial_table(serial, tmp_path):

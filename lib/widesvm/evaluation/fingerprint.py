@@ -13,9 +13,9 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numba
 import numpy as np
 import pandas as pd
-from numba.types import Type as NumbaType
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 # Python fills these in, some only after pickling. `_random_state` is SciPy's global generator.
@@ -82,7 +82,7 @@ def _parts(item: Any) -> list[Any]:
     if isinstance(item, type):
         release = _release(sys.modules.get(item.__module__))
         return [item.__qualname__, release or (item.__bases__, vars(item))]
-    if isinstance(item, NumbaType):  # its state holds a serial number
+    if isinstance(item, numba.types.Type):  # its state holds a serial number
         return [type(item), item.name]
     if isinstance(item, property):
         return [item.fget, item.fset]
