@@ -81,7 +81,9 @@ class Grid:
         codes, numbers = self.codes[:, position], self.numbers[:, position]
         text = self.words.take(np.abs(codes)).to_numpy(zero_copy_only=False)
         plain = (codes == 0) & ~np.isnan(numbers)
-        text[plain] = [repr(number).removesuffix(".0") for number in numbers[plain].tolist()]
+        distinct, which = np.unique(numbers[plain] + 0.0, return_inverse=True)  # −0 reads as 0
+        spelled = [repr(number).removesuffix(".0") for number in distinct.tolist()]
+        text[plain] = np.array(spelled, object)[which]
         return text
 
     def row(self, position: int | np.integer) -> np.ndarray:
