@@ -112,3 +112,15 @@ def test_the_command_writes_what_it_runs_and_keeps_it_if_a_trial_fails(tmp_path,
     with pytest.warns(RuntimeWarning, match="2 of 2 trials failed"):
         assert paper.main([*map(str, words)]) == 1
     assert (tmp_path / "shuffled.csv").read_bytes() == before
+
+
+def test_a_study_saved_in_format_1_opens_whole():
+    study = load_results(Path(__file__).parent / "stored" / "format-1")
+    summary = study.summary().set_index("method")
+    expected = {"panel": 0.862, "mdsh": 0.721, "l1": 0.817}
+    assert summary["balanced_accuracy"].to_dict() == pytest.approx(expected, abs=1e-3)
+    searches = study.trials.query("method == 'mdsh'")
+    assert study.masks("colon", "mdsh").sum(axis=1).tolist() == searches["n_features"].tolist()
+    np.testing.assert_allclose(
+        study.convergence("colon", "mdsh").iloc[-1], searches["search_score"]
+    )
