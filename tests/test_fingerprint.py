@@ -111,6 +111,25 @@ def test_fingerprints_are_the_same_in_another_process_and_after_use():
     assert fresh.decode().split() == [fingerprint(seeded(model, 0)) for model in models]
 
 
+def test_compiling_the_solvers_changes_no_fingerprint(tmp_path):
+    script = """
+import numpy as np
+from widesvm import SGDSVC
+from widesvm.evaluation.methods import METHODS, make_method
+from widesvm.evaluation.study import fingerprint, run_trial, seeded
+
+models = [*(make_method(name, iterations=1) for name in METHODS), SGDSVC()]
+for _ in "before", "after":
+    print(*(fingerprint((seeded(model, 0), run_trial)) for model in models))
+    for model in models:
+        seeded(model, 0).fit(np.random.default_rng(0).normal(size=(60, 50)), np.arange(60) % 2)
+"""
+    cold = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    before, after = subprocess.check_output([sys.executable, "-c", script], env=cold).splitlines()
+    assert before.split() == after.split()
+    assert any(tmp_path.rglob("*.nbc"))
+
+
 def test_any_change_to_the_data_changes_its_fingerprint():
     X = pd.DataFrame(np.arange(12.0).reshape(4, 3), columns=list("abc"))
     y, nudged = np.array([0, 0, 1, 1]), X.copy()

@@ -16,6 +16,7 @@ from typing import Any
 import numba
 import numpy as np
 import pandas as pd
+from llvmlite import ir
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 # Python fills these in, some only after pickling. `_random_state` is SciPy's global generator.
@@ -82,8 +83,8 @@ def _parts(item: Any) -> list[Any]:
     if isinstance(item, type):
         release = _release(sys.modules.get(item.__module__))
         return [item.__qualname__, release or (item.__bases__, vars(item))]
-    if isinstance(item, numba.types.Type):  # its state holds a serial number
-        return [type(item), item.name]
+    if isinstance(item, numba.types.Type | ir.Type):  # compiling alters their state
+        return [type(item), str(item)]
     if isinstance(item, property):
         return [item.fget, item.fset]
     if callable(item) and hasattr(item, "__wrapped__"):  # numba, functools.cache, staticmethod
