@@ -26,7 +26,8 @@ def main():
             models = ExactSVC(kernel=kernel), SVC(kernel=kernel)
             for step, arguments in (("fit", (X, y)), ("predict", (X,))):
                 with one_thread():
-                    ours, peer = (best_time(partial(getattr(m, step), *arguments)) for m in models)
+                    jobs = (partial(getattr(model, step), *arguments) for model in models)
+                    ours, peer = (best_time(job, 30 if len(X) < 100 else 3) for job in jobs)
                 row |= {f"{step}_ms": 1e3 * ours, f"{step}_ratio": peer / ours}
             rows.append(row)
     save("exact", rows)

@@ -75,6 +75,8 @@ def run(setting: str, model: Any, data: Split, repeats: int = 1) -> Run:
 def scored(setting: str, model: Any, fit: float, data: Split, repeats: int = 1) -> Run:
     predictions = []
     predict = best_time(lambda: predictions.append(model.predict(data.test_X)), repeats)
+    if predict < 0.02:  # too short to time once
+        predict = best_time(lambda: model.predict(data.test_X), 20)
     return Run(setting, model, fit, predict, (predictions[0] == data.test_y).mean())
 
 

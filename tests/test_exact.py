@@ -167,3 +167,13 @@ def test_too_many_samples_are_refused():
 @parametrize_with_checks([ExactSVC(), ExactSVC(kernel="linear")])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid"])
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_each_pair_of_a_wide_table_is_solved_as_if_alone(kernel, loss):
+    X, y = np.random.default_rng(0).normal(size=(21, 50)), np.arange(21) % 3
+    model = ExactSVC(kernel=kernel, gamma=0.01, loss=loss)
+    together = model.fit(X, y).dual_objective_
+    alone = [model.fit(X[y != out], y[y != out]).dual_objective_[0] for out in (2, 1, 0)]
+    assert together == pytest.approx(alone)

@@ -181,3 +181,15 @@ def test_streaming_refuses_what_it_cannot_do():
     with pytest.raises(ValueError, match="too large"):
         model.partial_fit(X * 1e200, y)
     assert (model.coef_ == before).all()
+
+
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinity")])
+def test_a_linear_model_names_a_bad_value_even_in_a_column_without_weight(rows, value, cause):
+    values = np.column_stack([X, np.zeros(len(X))])
+    model = SGDSVC(kernel="linear", random_state=0).fit(values, y)
+    assert model.coef_[0, -1] == 0
+    values[0, -1] = value
+    for order in "CF":
+        with pytest.raises(ValueError, match=cause):
+            model.predict(np.asarray(values[:rows], order=order))

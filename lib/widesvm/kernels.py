@@ -32,17 +32,32 @@ def decay(x: float) -> float:
     return series * power_of_two if x < _NEGLIGIBLE else 0.0
 
 
+@njit(cache=True, fastmath={"contract"}, forceinline=True)
+def _rbf_value(product: float, norms: float, gamma: float) -> float:
+    distance = norms - 2.0 * product
+    # What is left of equal points is rounding, which a huge γ would magnify.
+    return decay(gamma * distance if distance > 1e-13 * norms else 0.0)
+
+
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _products_to_rbf(
     products: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray, gamma: float
 ) -> None:
-    for i in range(len(products)):
-        row, row_norm = products[i], row_norms[i]
-        for j in range(len(row)):
-            norms = row_norm + column_norms[j]
-            distance = norms - 2.0 * row[j]
-            # What is left of equal points is rounding, which a huge γ would magnify.
-            row[j] = decay(gamma * distance if distance > 1e-13 * norms else 0.0)
+    """Two rows at a time, so that the CPU has one series to work on while the other waits."""
+    for i in range(0, len(products), 2):
+        k = min(i + 1, len(products) - 1)
+        first, second, first_norm, second_norm = (
+            products[i],
+            products[k],
+            row_norms[i],
+            row_norms[k],
+        )
+        for j in range(len(first)):
+            norm = column_norms[j]
+            first[j], second[j] = (
+                _rbf_value(first[j], first_norm + norm, gamma),
+                _rbf_value(second[j], second_norm + norm, gamma),
+            )
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
@@ -88,6 +103,11 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
+    @property
+    def definite(self) -> bool:
+        """Whether its matrices are positive semi-definite for any samples."""
+        return self.name != "sigmoid" and (self.name != "poly" or self.coef0 >= 0)
+
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         """The matrix of kernel values between the rows of A and the rows of B."""
         if self.name == "rbf":
@@ -120,5 +140,6 @@ class Kernel:
             return values
         rows = columns if A is B else A - origin
         values = _products(rows, columns)
-        _products_to_rbf(values, np.vecdot(rows, rows), column_norms, self.gamma)
+        row_norms = column_norms if A is B else np.vecdot(rows, rows)
+        _products_to_rbf(values, row_norms, column_norms, self.gamma)
         return values

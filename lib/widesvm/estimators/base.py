@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -128,6 +129,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     support_vectors_: np.ndarray
     dual_coef_: np.ndarray
     intercept_: np.ndarray
+    _takes_sparse = False  # with the linear kernel
 
     def _make_kernel(self, X: np.ndarray, weights: np.ndarray) -> Kernel:
         check_choice("kernel", self.kernel, KERNELS)
@@ -155,37 +157,48 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     def _linear_coef(self) -> np.ndarray:
         return self.dual_coef_ @ self.support_vectors_
 
-    def _pair_decisions(self, X: ArrayLike) -> np.ndarray:
+    def _kernel_sums(self, X: np.ndarray) -> np.ndarray:
+        return self.kernel_.sums(X, self.support_vectors_, self.dual_coef_.T)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _pair_decisions(self, X: Any) -> np.ndarray:
         """Shape (samples, pairs)."""
         check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, reset=False)
-        if self.kernel_.name == "linear":
-            return values @ self.coef_.T + self.intercept_
-        return self.kernel_.sums(values, self.support_vectors_, self.dual_coef_.T) + self.intercept_
-
-    def _finite_decisions(self, X: ArrayLike) -> np.ndarray:
-        with np.errstate(over="ignore", invalid="ignore"):
-            decisions = self._pair_decisions(X)
+        linear = self.kernel_.name == "linear"
+        # Checking X would take longer than a linear model does, and a NaN shows in its result.
+        if not (linear and self._is_plain_array(X)):
+            sparse = linear and self._takes_sparse and "csr"
+            X = validate_data(self, X, reset=False, accept_sparse=sparse, dtype=np.float64)
+        decisions = (
+            X @ self._linear_coef().T if linear else self._kernel_sums(X)
+        ) + self.intercept_
         if not np.isfinite(decisions).all():
+            assert_all_finite(X, input_name="X")
             raise ValueError("X has values so large that the decision overflows.")
         return decisions
 
+    def _is_plain_array(self, X: Any) -> bool:
+        if type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
+            return False
+        return X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
+
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""
-        decisions = self._finite_decisions(X)
+        decisions = self._pair_decisions(X)
         if len(self.classes_) > 2:
             return class_scores(decisions, len(self.classes_))
         return np.where(np.abs(decisions[:, 0]) > TIE, decisions[:, 0], 0.0)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class of each row of X."""
-        decisions = self._finite_decisions(X)
+        decisions = self._pair_decisions(X)
         return self.classes_[winners(decisions, len(self.classes_))]
 
 
 def _variance(X: np.ndarray, weights: np.ndarray) -> float:
     """Of all entries, with a weight counting as that many copies of its row; 1 if constant."""
     shares = weights / (weights.sum() * X.shape[1])
-    centred = X - (shares @ X).sum()
-    variance = shares @ np.vecdot(centred, centred)
+    mean, step = (shares @ X).sum(), max(2**14 // X.shape[1], 1)  # blocks that stay in the cache
+    blocks = (X[start : start + step] - mean for start in range(0, len(X), step))
+    variance = shares @ np.concatenate([np.vecdot(block, block) for block in blocks])
     return float(variance) if variance > 1e-26 * X.flat[0] ** 2 else 1.0

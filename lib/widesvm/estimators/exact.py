@@ -1,5 +1,6 @@
 """The SVM solved exactly, in the dual."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -84,9 +85,11 @@ class ExactSVC(KernelClassifier):
             )
         multipliers = np.zeros_like(signs)
         solutions = []
+        matrix = self._pair_matrices(values, len(signs))
         for pair, rows in enumerate(signs != 0):
-            members = values if rows.all() else values[rows]
-            multipliers[pair, rows], *rest = self._solve(members, signs[pair, rows], weights[rows])
+            multipliers[pair, rows], *rest = self._solve(
+                matrix(rows), signs[pair, rows], weights[rows]
+            )
             solutions.append(rest)
         self.intercept_, self.dual_objective_, self.n_iter_ = map(
             np.array, zip(*solutions, strict=True)
@@ -96,16 +99,29 @@ class ExactSVC(KernelClassifier):
         self.dual_coef_ = multipliers[:, self.support_]
         return self
 
+    def _pair_matrices(self, X: np.ndarray, pairs: int) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from a mask of the samples to their kernel matrix."""
+
+        @np.errstate(over="ignore", invalid="ignore")
+        def own(rows: np.ndarray) -> np.ndarray:
+            members = X if rows.all() else X[rows]
+            return self.kernel_(members, members)
+
+        # One matrix for all pairs is no larger than a wide X. RBF is centred on each pair's rows.
+        if pairs == 1 or len(X) > X.shape[1] or self.kernel == "rbf":
+            return own
+        whole = own(np.ones(len(X), bool))
+        return lambda rows: whole[np.ix_(rows, rows)]
+
     def _solve(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray
+        self, K: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, float, float, int]:
         """One two-class problem: β, the intercept, the dual objective and the steps taken."""
         beta, gradient = np.zeros(len(y)), y.copy()
         if len(y) == 0:  # neither class has any weight
             return beta, 0.0, 0.0, 0
-        with np.errstate(over="ignore", invalid="ignore"):
-            K = self.kernel_(X, X)
-        largest = max(K.max(), -K.min()) if self.kernel in ("linear", "poly") else 1.0
+        extremes = K.diagonal() if self.kernel_.definite else K
+        largest = max(extremes.max(), -extremes.min()) if self.kernel in ("linear", "poly") else 1.0
         require_bounded(largest)
         squared_spread = np.abs(K.diagonal() + K[0, 0] - 2 * K[0]).max()
         bounds = np.minimum(min(self.C, _UNBOUNDED) * weights, _UNBOUNDED)

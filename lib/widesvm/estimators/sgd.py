@@ -10,7 +10,6 @@ from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widesvm.estimators.base import (
     LOSSES,
@@ -26,7 +25,6 @@ from widesvm.estimators.base import (
 from widesvm.kernels import Kernel
 from widesvm.solvers.multiclass import class_pairs, pair_signs
 from widesvm.solvers.sgd import landmarks
-from widesvm.solvers.sgd.expansions import is_definite
 from widesvm.solvers.sgd.objective import Problem
 from widesvm.solvers.sgd.online import Stream
 from widesvm.solvers.sgd.sums import model_sums
@@ -64,6 +62,8 @@ class SGDSVC(KernelClassifier):
     >>> SGDSVC(kernel="linear", random_state=0).fit([[0], [4]], ["no", "yes"]).predict([[3]])
     array(['yes'], dtype='<U3')
     """
+
+    _takes_sparse = True
 
     def __init__(
         self,
@@ -140,7 +140,7 @@ class SGDSVC(KernelClassifier):
     def _fit_landmarks(
         self, train: Trainer, X: np.ndarray, codes: np.ndarray, weights: np.ndarray
     ) -> list[Solution]:
-        if not is_definite(self.kernel_):
+        if not self.kernel_.definite:
             raise ValueError("n_landmarks needs the rbf kernel, or poly with coef0 ≥ 0.")
         self.basis_ = X[self._rng.choice(np.flatnonzero(weights), self.n_landmarks, replace=False)]
         features, directions = landmarks.coordinates(self.kernel_, X, self.basis_)
@@ -244,15 +244,8 @@ class SGDSVC(KernelClassifier):
     def _linear_coef(self) -> np.ndarray:
         return self._coef
 
-    def _pair_decisions(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        linear = self.kernel_.name == "linear"
-        values = validate_data(
-            self, X, reset=False, accept_sparse=linear and "csr", dtype=np.float64
-        )
-        if linear:
-            return values @ self._coef.T + self.intercept_
-        return model_sums(self.kernel_, values, self.basis_, self.dual_coef_) + self.intercept_
+    def _kernel_sums(self, X: np.ndarray) -> np.ndarray:
+        return model_sums(self.kernel_, X, self.basis_, self.dual_coef_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -7,16 +7,12 @@ import numpy as np
 from numba import njit
 
 from widesvm.kernels import Kernel, require_bounded
-from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step
+from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step, unsettled
 from widesvm.solvers.sgd.single import SingleRBF
 
 MAX_HELD = 4000  # samples whose kernel matrix is kept: 128 MB
 _BLOCK = 256
 _ANCHORS = 64
-
-
-def is_definite(kernel: Kernel) -> bool:
-    return kernel.name != "sigmoid" and (kernel.name != "poly" or kernel.coef0 >= 0)
 
 
 def _ordinary(squared_lengths: np.ndarray) -> np.ndarray:
@@ -35,7 +31,7 @@ class KernelSpace:
 
     def __init__(self, X: np.ndarray, kernel: Kernel, precision: float) -> None:
         self.X, self.kernel, self.n = X, kernel, len(X)
-        self.size, self.definite = 2 * self.n, is_definite(kernel)
+        self.size, self.definite = 2 * self.n, kernel.definite
         held = kernel(X, X) if self.n <= MAX_HELD else None
         some = np.arange(0, self.n, -(-self.n // _ANCHORS))
         own = kernel(X[some], X[some]).diagonal() if held is None else held.diagonal()[some]
@@ -110,10 +106,12 @@ class KernelSpace:
         for order in orders:
             for start in range(0, len(order), _BLOCK):
                 rows = order[start : start + _BLOCK]
-                part = Problem(problem.y[rows], problem.C[rows], problem.squared)
-                moved, change = beta[rows], np.zeros(len(rows))
-                K, own = self._block(rows), fresh[np.searchsorted(visited, rows)]
-                b = _sweep(K, part, np.arange(len(K)), moved, change, own, b, rates, intercept_rate)
+                own = fresh[np.searchsorted(visited, rows)]
+                live = unsettled(problem.of(rows), beta[rows], own, b)[0]
+                rows, own = rows[live], own[live]
+                moved, change, K = beta[rows], np.zeros(len(rows)), self._block(rows)
+                turns = np.arange(len(rows))
+                b = _sweep(K, problem.of(rows), turns, moved, change, own, b, rates, intercept_rate)
                 beta[rows] = moved
                 c[rows] += change
                 fresh += sums(rows, change)

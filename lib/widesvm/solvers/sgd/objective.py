@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 VECTORISE = {"reassoc", "contract", "nsz", "arcp"}
+_NEAR = 0.1  # a sample at a bound is passed over if it is further from the margin
 
 
 class Space(Protocol):
@@ -58,6 +59,9 @@ class Problem(NamedTuple):
     y: np.ndarray  # ±1
     C: np.ndarray  # positive, for each sample
     squared: bool
+
+    def of(self, rows: np.ndarray) -> "Problem":
+        return Problem(self.y[rows], self.C[rows], self.squared)
 
 
 class Iterate(NamedTuple):
@@ -158,3 +162,21 @@ def sample_step(problem: Problem, i: int, beta: np.ndarray, value: float, reach:
         alpha = min(max(alpha + slack / reach, 0.0), C)
     beta[i] = y * alpha
     return beta[i] - old
+
+
+@njit(cache=True, nogil=True)
+def unsettled(
+    problem: Problem, beta: np.ndarray, values: np.ndarray, b: float
+) -> tuple[np.ndarray, float]:
+    """The samples whose multipliers may move next, and a typical multiplier."""
+    y, C, squared = problem
+    rows, count, total, squares = np.empty(len(y), np.intp), 0, 1e-300, 0.0
+    for i in range(len(y)):
+        alpha, slack = y[i] * beta[i], 1.0 - y[i] * (values[i] + b)
+        at_zero = (alpha == 0.0) & (slack < -_NEAR)
+        at_limit = (alpha == C[i]) & (slack > _NEAR) & (not squared)
+        rows[count] = i
+        count += not (at_zero | at_limit)
+        total += alpha
+        squares += alpha * alpha
+    return rows[:count], squares / total

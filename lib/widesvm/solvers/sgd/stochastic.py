@@ -11,12 +11,11 @@ from collections.abc import Iterator
 import numpy as np
 from numba import njit
 
-from widesvm.solvers.sgd.objective import Gauge, Iterate, Problem, Space
+from widesvm.solvers.sgd.objective import Gauge, Iterate, Problem, Space, unsettled
 
 _MAX_SWEEPS = 10
 _PATIENCE = 400
 _ADJUST = 1.25  # the factor by which damping changes in an epoch
-_NEAR = 0.1  # a sample at a bound is left out of an epoch if it is further from the margin
 
 
 def descend(
@@ -58,7 +57,7 @@ def descend(
             caution, best_gap = 2 * caution, np.inf
 
         # Damping trades one part of the gap, noise in the margins, for the other, w lagging v.
-        rows, typical_alpha = _unsettled(problem, beta, values, b)
+        rows, typical_alpha = unsettled(problem, beta, values, b)
         lag = space.magnitude(w - v) / 2
         noise = iterate.gap - lag + b * beta.sum()
         if noise < lag / 2:
@@ -89,21 +88,3 @@ def _shuffled(rows: np.ndarray, uniform: np.ndarray) -> np.ndarray:
             order[i] = order[j]
             order[j] = row
     return orders
-
-
-@njit(cache=True, nogil=True)
-def _unsettled(
-    problem: Problem, beta: np.ndarray, values: np.ndarray, b: float
-) -> tuple[np.ndarray, float]:
-    """The samples whose multipliers may move in the next epoch, and a typical multiplier."""
-    y, C, squared = problem
-    rows, count, total, squares = np.empty(len(y), np.intp), 0, 1e-300, 0.0
-    for i in range(len(y)):
-        alpha, slack = y[i] * beta[i], 1.0 - y[i] * (values[i] + b)
-        at_zero = (alpha == 0.0) & (slack < -_NEAR)
-        at_limit = (alpha == C[i]) & (slack > _NEAR) & (not squared)
-        rows[count] = i
-        count += not (at_zero | at_limit)
-        total += alpha
-        squares += alpha * alpha
-    return rows[:count], squares / total
