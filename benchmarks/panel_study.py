@@ -26,6 +26,7 @@ from widesvm.io.results import save_results
 ROOT = Path(__file__).parents[1]
 COHORTS = ("colon", "srbct", "prostate", "breast", "leukemia", "ovarian", "cns")
 TRIALS, SIMULATIONS = 25, 20
+SEED = 1  # of the splits. No design was tried on these.
 
 
 class Stepwise(PanelSVC):
@@ -42,6 +43,10 @@ class RanksOnly(PanelSVC):
 
 class ZScoresOnly(PanelSVC):
     _recipe = Recipe(z_share=1.0)
+
+
+class Unweighted(PanelSVC):
+    _recipe = Recipe(noise_floor=None)
 
 
 class WithTwins(PanelSVC):
@@ -80,8 +85,9 @@ def variants() -> dict:
         "always 20 genes": PanelSVC,
         "no ridge (stepwise)": Stepwise,
         "infinite ridge (F-test)": Marginal,
-        "ranked on normal scores alone": RanksOnly,
-        "ranked on z-scores alone": ZScoresOnly,
+        "normal scores alone": RanksOnly,
+        "z-scores alone": ZScoresOnly,
+        "genes not scaled by their noise": Unweighted,
         "near-copies allowed": WithTwins,
         "C and γ always tuned": AlwaysTuned,
         "consensus of 30 subsamples": Consensus,
@@ -118,13 +124,28 @@ def recovery() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns.split())
 
 
+def design(table: str, further: Path) -> tuple[dict, dict]:
+    """The data sets and methods of a table of held-out accuracies."""
+    if table == "panel_further":
+        files = {path.stem: pd.read_csv(path) for path in sorted(further.glob("*.csv"))}
+        if not files:
+            raise SystemExit(f"First run: Rscript benchmarks/panel_cohorts.R {further}")
+        data = {name: (rows.drop(columns="class"), rows["class"]) for name, rows in files.items()}
+        methods = {"panel": PanelSVC(), **peers()}
+    else:
+        data = {name: datasets.load(name) for name in COHORTS}
+        methods = variants() if table == "panel" else peers()
+    return {name: (X.to_numpy(), y.to_numpy()) for name, (X, y) in data.items()}, methods
+
+
 def main() -> None:
-    tables = ["panel", "panel_peers", "panel_planted"]
+    tables = ["panel", "panel_peers", "panel_further", "panel_planted"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--out", type=Path, default=ROOT / "data" / "results")
     parser.add_argument("--store", type=Path, default=ROOT / "results" / "panel")
+    parser.add_argument("--further", type=Path, default=ROOT / "results" / "further")
     args = parser.parse_args()
     for table in args.tables:
         if table == "panel_planted":
@@ -133,9 +154,7 @@ def main() -> None:
             args.out.mkdir(parents=True, exist_ok=True)
             found.to_csv(args.out / f"{table}.csv", index=False, float_format="%.6g")
             continue
-        data = {name: tuple(part.to_numpy() for part in datasets.load(name)) for name in COHORTS}
-        methods = variants() if table == "panel" else peers()
-        study = run_study(data, methods, TRIALS, args.store, args.jobs)
+        study = run_study(*design(table, args.further), TRIALS, args.store, args.jobs, seed=SEED)
         if len(study.failures):
             raise SystemExit(f"{len(study.failures)} trials failed, so {table} was not written.")
         save_results(study, args.out, table)

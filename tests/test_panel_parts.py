@@ -16,6 +16,7 @@ from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.pairs import joint_pairs
 from widesvm.estimators.panel.ranking import forward_order
+from widesvm.estimators.panel.scores import PanelScores
 from widesvm.estimators.screen import balanced_shares, relevance
 from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve
 
@@ -27,7 +28,7 @@ def correlated(seed, n=60, genes=30, classes=3):
     return X + 0.6 * rng.standard_normal((classes, genes))[codes], codes
 
 
-@parametrize_with_checks([NormalScores()])
+@parametrize_with_checks([NormalScores(), PanelScores()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -43,6 +44,31 @@ def test_normal_scores_with_ties_and_gaps_match_scipy():
     np.testing.assert_allclose(normal_scores(X), expected, atol=1e-12)
     scores = NormalScores().fit_transform(X[:, :60])
     np.testing.assert_allclose(scores, expected[:, :60], atol=1e-12)
+
+
+@pytest.mark.parametrize("centre", [1.0, -1.0, 0.0, 1e300])
+def test_normal_scores_tell_neighbouring_floats_apart(centre):
+    steps = np.random.default_rng(0).integers(-100, 100, (128, 20))
+    X = centre + steps * abs(np.spacing(centre))
+    expected = stats.norm.ppf((stats.rankdata(steps, axis=0) - 0.5) / 128)
+    np.testing.assert_allclose(normal_scores(X), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_panel_scores_match_their_definition_on_training_and_new_calls(seed):
+    X, codes = correlated(seed)
+    X = np.exp(X).round(1)
+    X[np.random.default_rng(seed).random(X.shape) < 0.05] = np.nan
+    z = table = pd.DataFrame(X)
+    for _ in range(3):
+        z = ((z - z.mean()) / z.std(ddof=0)).clip(-2.5, 2.5)
+    blend = ((stats.norm.ppf((table.rank() - 0.5) / table.count()) + z) / 2).fillna(0)
+    within = blend.groupby(codes).var(ddof=0).mean()
+    total = within + blend.groupby(codes).mean().var(ddof=0)
+    expected = blend / np.sqrt(within + 0.1 * total)
+    scaler = PanelScores()
+    np.testing.assert_allclose(scaler.fit_transform(X, codes), expected, atol=1e-9)
+    np.testing.assert_allclose(scaler.transform(X), expected, atol=1e-9)
 
 
 def test_new_values_are_interpolated_and_held_to_the_training_range():

@@ -22,11 +22,13 @@ class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     quantiles_ : the sorted training values, a column for each gene, missing ones last.
+    heights_ : their scores.
     """
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
         self.quantiles_ = np.sort(values, axis=0)
+        self.heights_ = normal_scores(self.quantiles_)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -35,7 +37,7 @@ class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False
         )
         scores = np.zeros_like(values)
-        knots = zip(self.quantiles_.T, normal_scores(self.quantiles_).T, strict=True)
+        knots = zip(self.quantiles_.T, self.heights_.T, strict=True)
         for gene, (quantiles, heights) in enumerate(knots):
             if known := np.count_nonzero(~np.isnan(quantiles)):
                 scores[:, gene] = np.interp(values[:, gene], quantiles[:known], heights[:known])
@@ -54,12 +56,12 @@ def normal_scores(X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     scores: np.ndarray = np.empty(X.shape[::-1], dtype)
     heights = ndtri(np.arange(2 * n) / (2 * n))
     for block in gen_batches(X.shape[1], max(_BLOCK_ENTRIES // n, 16)):
-        genes = np.ascontiguousarray(X[:, block].T)
+        genes = np.ascontiguousarray(X[:, block].T, np.float64)
         missing = np.isnan(genes)
         incomplete = np.flatnonzero(missing.any(axis=1))
-        if len(incomplete):  # one NaN sends the whole row to NumPy's slow sort
+        if len(incomplete):
             genes = np.where(missing, np.inf, genes)
-        ranks = _doubled_ranks(genes, np.argsort(genes, axis=1))
+        ranks = _doubled_ranks(genes, _rough_order(genes))
         scores[block] = heights.take(ranks)
         if len(incomplete):
             gaps = missing[incomplete]
@@ -68,18 +70,37 @@ def normal_scores(X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     return scores.T
 
 
+def _rough_order(genes: np.ndarray) -> np.ndarray:
+    """argsort, but for values that differ only in their last bits, and several times as fast.
+
+    Those bits carry the position through a plain sort.
+    """
+    last_bits = (1 << genes.shape[1].bit_length()) - 1
+    keys = np.minimum(genes, np.finfo(np.float64).max).view(np.int64)
+    keys &= ~last_bits
+    keys |= np.arange(genes.shape[1])
+    keys.view(np.float64).sort(axis=1)
+    keys &= last_bits
+    return keys
+
+
 @njit(cache=True, nogil=True)
-def _doubled_ranks(genes: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """2r − 1 for mid-ranks r, which is a whole number even among ties."""
+def _doubled_ranks(genes: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """2r − 1 for mid-ranks r, which is a whole number even among ties. Mends `orders` first."""
     ranks = np.empty(genes.shape, np.intp)
     n = genes.shape[1]
     for gene in range(len(genes)):
+        values, order = genes[gene], orders[gene]
+        for position in range(1, n):
+            while position and values[order[position]] < values[order[position - 1]]:
+                order[position], order[position - 1] = order[position - 1], order[position]
+                position -= 1
         start = 0
         while start < n:
-            value, stop = genes[gene, order[gene, start]], start + 1
-            while stop < n and genes[gene, order[gene, stop]] == value:
+            value, stop = values[order[start]], start + 1
+            while stop < n and values[order[stop]] == value:
                 stop += 1
             for position in range(start, stop):
-                ranks[gene, order[gene, position]] = start + stop
+                ranks[gene, order[position]] = start + stop
             start = stop
     return ranks

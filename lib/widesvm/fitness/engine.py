@@ -47,9 +47,7 @@ class CVFitness:
         self._distances = Distances(X)
         self._folds = np.ascontiguousarray(np.atleast_2d(folds), dtype=np.int64)
         weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
-        padding = (0, -len(X) % LANES)
-        self._weights = np.pad(weights, padding)
-        self._signs = np.pad(pair_signs(codes, self.n_classes), ((0, 0), padding))
+        self._weights, self._signs = _padded(weights), _padded(pair_signs(codes, self.n_classes))
         # Each fold counts equally, as in cross_val_score, whatever its size.
         fold_weights = np.array([np.bincount(row, weights)[row] for row in self._folds])
         self._credit = weights / np.where(weights > 0, fold_weights, 1.0)
@@ -107,6 +105,11 @@ class CVFitness:
         if not all((self._pool.map if self._pool else map)(score_group, groups)):
             raise ValueError("The solver cannot reach its tolerance on a candidate: lower C.")
         return out
+
+
+def _padded(values: np.ndarray) -> np.ndarray:
+    """With zeros up to a whole number of vectors. np.pad takes twenty times as long."""
+    return np.concatenate([values, np.zeros((*values.shape[:-1], -values.shape[-1] % LANES))], -1)
 
 
 @njit(cache=True, nogil=True)

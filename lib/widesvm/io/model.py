@@ -18,7 +18,7 @@ _MODELS = {
 }
 _PARTS = {
     "Kernel": "widesvm.kernels",
-    "NormalScores": "widesvm.estimators.normal_scores",
+    "PanelScores": "widesvm.estimators.panel.scores",
     "StandardScaler": "sklearn.preprocessing",
     "Stream": "widesvm.solvers.sgd.online",
 }

@@ -12,9 +12,10 @@ from widesvm.estimators.base import check_count, check_number, encode_groups
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.explain import describe_genes
 from widesvm.estimators.folds import generator, inner_folds
-from widesvm.estimators.normal_scores import NormalScores, normal_scores
+from widesvm.estimators.normal_scores import normal_scores
 from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.ranking import Recipe, rank_genes
+from widesvm.estimators.panel.scores import PanelScores, blended, noise_scale
 from widesvm.estimators.screen import balanced_shares
 from widesvm.estimators.selector import SelectingClassifier
 from widesvm.solvers.multiclass import pair_signs, winners
@@ -24,11 +25,11 @@ _MAX_PANEL = 1000  # the ranking's memory grows with its square
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
 # (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
 # holds a pair: a contrast needs a tighter fit, and a product more curvature.
-SVMS = ((1.0, 0.25), (16.0, 0.25), (4.0, 1.0))
+SVMS = ((1.0, 0.15), (16.0, 0.25), (4.0, 1.0))
 
 
 class PanelSVC(SelectingClassifier):
-    """A small panel of genes, and a class-balanced RBF SVM on their normal scores.
+    """A small panel of genes, and a class-balanced RBF SVM on their `PanelScores`.
 
     `fit` takes raw values, missing ones too. It ranks the genes by ridge-penalised forward
     selection, repeats that ranking in inner folds, and keeps the fewest genes that are shown
@@ -131,11 +132,16 @@ class PanelSVC(SelectingClassifier):
         settings = np.array([(size, C, width / size) for size in sizes for C, width in svms])
         signs = pair_signs(codes, len(self.classes_)).T
         margins, right = np.zeros((2, len(settings), *folds.shape))
-        for (repeat, test), order, share in zip(tests, orders[1:], shares[1:], strict=True):
+        used = np.unique(np.concatenate(orders))
+        blend = blended(values.T[used], scores.T[used], self._recipe.z_share)
+        scales = noise_scale(blend, codes, shares, self._recipe.noise_floor)
+        for fold, (repeat, test) in enumerate(tests, start=1):
             decisions = np.zeros((len(settings), *signs[test].shape))
-            if len(order):  # else every gene is constant in this fold
-                genes = scores.T[order]
-                decisions = sizing.held_out_decisions(genes, codes, share, settings, self.n_jobs)
+            if len(rows := used.searchsorted(orders[fold])):  # else all are constant in this fold
+                genes = blend[rows] * scales[fold, rows, None]
+                decisions = sizing.held_out_decisions(
+                    genes, codes, shares[fold], settings, self.n_jobs
+                )
             margins[:, repeat, test] = sizing.worst_margins(decisions, signs[test])
             right[:, repeat, test] = winners(decisions, len(self.classes_)) == codes[test]
         errors = sizing.soft_errors(margins)
@@ -144,7 +150,9 @@ class PanelSVC(SelectingClassifier):
         panel = self.ranking_[:size]
         self.support_ = np.isin(np.arange(values.shape[1]), panel)
         self._ranked_training = values[:, self.ranking_], labels
-        self.scaler_, self.svm_ = _fit_svm(values[:, self.support_], labels, self.C_, self.gamma_)
+        self.scaler_, self.svm_ = self._fit_svm(
+            values[:, self.support_], labels, self.C_, self.gamma_
+        )
         names = getattr(self, "feature_names_in_", None)
         self.panel_ = describe_genes(values, labels, panel, names, scores=scores, barred=barred)
         votes = np.concatenate([order[:size] for order in orders[1:]])
@@ -162,9 +170,16 @@ class PanelSVC(SelectingClassifier):
         values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
         predictions = {}
         for size, C, gamma in self.size_curve_[["size", "C", "gamma"]].itertuples(index=False):
-            scaler, svm = _fit_svm(training[:, :size], labels, C, gamma)
+            scaler, svm = self._fit_svm(training[:, :size], labels, C, gamma)
             predictions[size] = svm.predict(scaler.transform(values[:, self.ranking_[:size]]))
         return predictions
+
+    def _fit_svm(
+        self, values: np.ndarray, labels: np.ndarray, C: float, gamma: float
+    ) -> tuple[PanelScores, ExactSVC]:
+        scaler = PanelScores(self._recipe.z_share, self._recipe.noise_floor)
+        scores = scaler.set_output(transform="default").fit_transform(values, labels)
+        return scaler, ExactSVC(C, "rbf", gamma, class_weight="balanced").fit(scores, labels)
 
     def _choose(
         self,
@@ -247,11 +262,3 @@ class PanelSVC(SelectingClassifier):
                 )
             positions.append(gene)
         return np.array([*dict.fromkeys(positions)], np.intp)
-
-
-def _fit_svm(
-    values: np.ndarray, labels: np.ndarray, C: float, gamma: float
-) -> tuple[NormalScores, ExactSVC]:
-    scaler = NormalScores().set_output(transform="default").fit(values)
-    svm = ExactSVC(C, "rbf", gamma, class_weight="balanced").fit(normal_scores(values), labels)
-    return scaler, svm

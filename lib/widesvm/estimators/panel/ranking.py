@@ -10,16 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from widesvm.estimators.panel.pairs import joint_pairs
+from widesvm.estimators.panel.scores import blended
 from widesvm.estimators.screen import class_correlations, relevance
 
 POOL = 500  # genes that pass the F-test screen and compete
-_CLIP, _CLIP_ROUNDS = 2.5, 3
 
 
 class Recipe(NamedTuple):
     prior_samples: float = 300.0  # the penalty is this over the sample count: it fades with data
     z_share: float = 0.5  # of winsorised z-scores, blended with the normal scores
     twin: float = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
+    noise_floor: float | None = 0.1  # see PanelScores
 
 
 def rank_genes(
@@ -51,10 +52,10 @@ def rank_genes(
     np.put_along_axis(pooled, _top(merit, max(POOL, 5 * limit)), True, axis=1)
     pooled[:, barred] = pooled[:, forced] = False
     singles = np.concatenate([forced, np.flatnonzero(pooled.any(axis=0))])
-    blended = (1 - recipe.z_share) * scores[singles] + recipe.z_share * winsorised(values[singles])
+    alone = blended(values[singles], scores[singles], recipe.z_share)
     entries = singles[:, None].tolist() + searched[pairs].tolist()
     steps = forward_order(
-        features=np.vstack([blended, joint], dtype=np.float32),
+        features=np.vstack([alone, joint], dtype=np.float32),
         cost=np.array([len(entry) for entry in entries], np.float32),
         eligible=np.hstack([pooled[:, singles], np.ones((len(shares), len(pairs)), bool)]),
         codes=codes,
@@ -85,23 +86,6 @@ def _fill(entries: list[list[int]], limit: int) -> tuple[np.ndarray, dict[int, i
             if len(entry) == 2:
                 partners.update(zip(entry, entry[::-1], strict=True))
     return np.array(order, np.intp), partners
-
-
-def winsorised(genes: np.ndarray) -> np.ndarray:
-    """z-scores with outliers pulled in, a row for each gene; a missing value becomes 0.
-
-    Unlike ranks they keep the gap between a gene's off and on states, which marks a reliable gene.
-    """
-    known = ~np.isnan(genes)
-    count = np.maximum(known.sum(axis=1, keepdims=True), 1)
-    z = np.where(known, genes, 0.0)
-    z /= np.maximum(np.abs(z).max(axis=1, keepdims=True), 1e-300)  # squares must not overflow
-    for _ in range(_CLIP_ROUNDS):
-        z -= z.sum(axis=1, keepdims=True) / count
-        z *= known
-        z /= np.maximum(np.sqrt(np.vecdot(z, z)[:, None] / count), 1e-12)
-        np.clip(z, -_CLIP, _CLIP, out=z)
-    return z
 
 
 def forward_order(
