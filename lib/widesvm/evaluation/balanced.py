@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from widesvm.estimators.screen import balanced_shares
+
 
 def shares(codes: np.ndarray) -> np.ndarray:
     """Each sample's part of the balanced accuracy: `right @ shares(codes)` is the mean recall."""
-    sizes = np.bincount(codes)
-    return 1 / (np.count_nonzero(sizes) * sizes[codes])
+    return balanced_shares(codes, np.ones((1, len(codes))))[0]
 
 
 def effective_size(codes: np.ndarray, groups: np.ndarray | None = None) -> float:

@@ -17,7 +17,7 @@ from widesvm.evaluation import shuffling
 from widesvm.evaluation.effort import FOLDS, Effort, fit_cost
 from widesvm.evaluation.held_out import Fold, Problem, fit_fold, predict_fold
 from widesvm.evaluation.methods import make_method
-from widesvm.evaluation.pool import Pool, ordered_pool
+from widesvm.evaluation.pool import Pool, local_pool
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.trial import seeded
 
@@ -52,7 +52,7 @@ def fit_all(
     total = len(splits) * sum(costs) + effort.shuffles * per_shuffle
     workers = min(effective_n_jobs(n_jobs), int(total / _WORKER_COST) + 1)
 
-    with ordered_pool(workers, __name__) as pool:
+    with local_pool(workers, __name__) as pool:
         if progress:
             print("Fitting on all samples (the first run also compiles) ...", file=sys.stderr)
         # First and in this process, so that numba compiles once and the workers find its cache.

@@ -9,7 +9,7 @@ from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced import effective_size, shares, wilson
 from widesvm.evaluation.splits import Split
-from widesvm.evaluation.trial import seeded
+from widesvm.evaluation.trial import training
 
 _SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
 
@@ -34,8 +34,8 @@ class Fold(NamedTuple):
 def fit_fold(
     estimator: Any, problem: Problem, codes: np.ndarray, split: Split, sizes: bool = False
 ) -> Fold:
-    model, test = _fit(estimator, problem, codes, split), problem.X[split.test]
-    by_size = {}
+    model = training(estimator, problem.X, codes, split, problem.groups)()
+    test, by_size = problem.X[split.test], {}
     if sizes and hasattr(model, "staged_predict"):
         by_size = model.staged_predict(test)
     elif sizes:
@@ -44,18 +44,13 @@ def fit_fold(
 
 
 def predict_fold(estimator: Any, problem: Problem, codes: np.ndarray, split: Split) -> np.ndarray:
-    return _fit(estimator, problem, codes, split).predict(problem.X[split.test])
-
-
-def _fit(estimator: Any, problem: Problem, codes: np.ndarray, split: Split) -> Any:
-    (X, groups), rows = problem, split.train
-    members = None if groups is None else groups[rows]
-    return seeded(estimator, split.seed).fit(X[rows], codes[rows], groups=members)
+    model = training(estimator, problem.X, codes, split, problem.groups)()
+    return model.predict(problem.X[split.test])
 
 
 def _cut_down(model: Any, X: np.ndarray, codes: np.ndarray, split: Split) -> dict[int, np.ndarray]:
     """A search gives its genes no order: rank them by F in training, and fit an SVM to the best."""
-    scaled = np.nan_to_num(model.scaler_.transform(X[:, model.support_]))
+    scaled = model._scaled_genes(X)
     train, test, truth = scaled[split.train], scaled[split.test], codes[split.train]
     order = np.argsort(-explained_variance(train, truth, truth >= 0), kind="stable")
     svm = ExactSVC(class_weight="balanced")

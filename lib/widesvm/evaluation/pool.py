@@ -1,4 +1,4 @@
-"""Worker processes whose results come back in order, and that end quietly on an error."""
+"""Worker processes that end quietly on an error, on Ctrl-C, and with their parent."""
 
 import os
 import signal
@@ -11,24 +11,29 @@ from importlib import import_module
 from typing import Any
 
 import psutil
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 Pool = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 
 
+class WorkerDied(OSError):
+    """It took every running call with it, so none of them in particular is to blame."""
+
+
 @contextmanager
-def ordered_pool(n_jobs: int, module: str) -> Iterator[Pool]:
+def local_pool(n_jobs: int | None, module: str = __name__, ordered: bool = True) -> Iterator[Pool]:
     """A function from calls to their results, each computed on one thread.
 
     The workers start at once and import `module`, while the caller does something else. They
     take calls only as they become free. Use up the results before passing more calls.
     """
-    parent = os.getpid()
-    with Parallel(n_jobs, "loky", "generator", batch_size=1, pre_dispatch="n_jobs") as parallel:
+    parent, workers = os.getpid(), effective_n_jobs(n_jobs)
+    returned = "generator" if ordered else "generator_unordered"
+    with Parallel(workers, "loky", returned, batch_size=1, pre_dispatch="n_jobs") as parallel:
         with _deaf_children():
             results = parallel(
-                delayed(_work)(partial(_load, module), parent) for _ in range(n_jobs)
+                delayed(_work)(partial(_load, module), parent) for _ in range(workers)
             )
 
         def run(calls: Iterable[Callable[[], Any]]) -> Iterator[Any]:
@@ -44,7 +49,7 @@ def ordered_pool(n_jobs: int, module: str) -> Iterator[Pool]:
                 results.throw(InterruptedError())
             if isinstance(error, BrokenExecutor):
                 message = "A worker process died, probably for lack of memory. Use fewer --jobs."
-                raise OSError(message) from error
+                raise WorkerDied(message) from error
             raise
 
 

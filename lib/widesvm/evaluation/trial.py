@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -59,17 +59,15 @@ def run_trial(
     A process runs one trial at a time, so run trials side by side in processes, not threads.
     """
     labels = np.asarray(y)
-    rows = X.iloc if hasattr(X, "iloc") else np.asarray(X)
-    train, test, truth = rows[split.train], rows[split.test], labels[split.test]
-    model = seeded(estimator, split.seed)
-    options = {} if groups is None else _route_groups(model, np.asarray(groups)[split.train])
+    test, truth = _rows(X, split.test), labels[split.test]
+    fit = training(estimator, X, labels, split, groups)
     with _whole_process(split.seed):
         wall, cpu = time.perf_counter(), time.process_time()
-        model.fit(train, labels[split.train], **options)
+        model = fit()
         predicted = np.asarray(model.predict(test)).reshape(truth.shape)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         scores = _scores(model, test)
-    support = selected_features(model, train.shape[1])
+    support = selected_features(model, test.shape[1])
     macro = {"labels": np.unique(truth), "average": "macro", "zero_division": 0}
     metrics = {
         "accuracy": float(np.mean(predicted == truth)),
@@ -81,6 +79,24 @@ def run_trial(
         "cpu_seconds": cpu,
     }
     return Trial(metrics, support, convergence_curve(model), predicted, scores)
+
+
+def training(
+    estimator: Any, X: Any, labels: np.ndarray, split: Split, groups: ArrayLike | None
+) -> Callable[[], Any]:
+    """A function that fits a seeded copy on `split.train`: only the fit, so it can be timed."""
+    model, train = seeded(estimator, split.seed), _rows(X, split.train)
+    options = {} if groups is None else _route_groups(model, np.asarray(groups)[split.train])
+
+    def fit() -> Any:
+        model.fit(train, labels[split.train], **options)
+        return model
+
+    return fit
+
+
+def _rows(X: Any, rows: np.ndarray) -> Any:
+    return X.iloc[rows] if hasattr(X, "iloc") else np.asarray(X)[rows]
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -2,11 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
 from functools import partial
 from typing import Any
 
-from joblib import Parallel, delayed
+from widesvm.evaluation.pool import WorkerDied, local_pool
 
 CONNECT_SECONDS = 10
 _DIED = "Its process died: it crashed or ran out of memory."
@@ -32,14 +31,13 @@ def _on_cores(
     alone = False
     while pending:
         keys = list(pending)[: 1 if alone else None]
-        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         try:
-            for outcome in parallel(delayed(_attempt)(function, k, *pending[k]) for k in keys):
-                del pending[outcome[0]]
-                yield outcome
+            with local_pool(n_jobs, ordered=False) as pool:
+                for outcome in pool(partial(_attempt, function, k, *pending[k]) for k in keys):
+                    del pending[outcome[0]]
+                    yield outcome
             alone = False
-        except BrokenExecutor:
-            # A dead worker takes every running job with it. Only one run alone is to blame.
+        except WorkerDied:  # only a job that ran alone is to blame
             if alone:
                 del pending[keys[0]]
                 yield keys[0], None, _DIED
