@@ -6,6 +6,7 @@ import io
 from functools import partial
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from scipy.io import savemat
@@ -186,6 +187,54 @@ def test_rival_sheets_need_an_option(tmp_path):
     with pytest.raises(ValueError, match="--sheet from 'train', 'test'"):
         read(path)
     assert len(read(path, sheet="test").X) == 6
+
+
+SORTED = FULL.rename(columns={"=SUM(A1)": "SUMO1"}).sort_values("class", kind="stable")
+NAMES, IDS = list(SORTED.columns[:-1]), list(SORTED.index)
+BY_ROW = SORTED.reset_index().to_numpy().tolist()
+BY_COLUMN = SORTED[NAMES].T.reset_index().to_numpy().tolist()
+CLASSES = list(SORTED["class"])
+MERGED = {  # rows, and the ranges to merge
+    "title": ([["Study 4"], ["sample", *NAMES, "class"], *BY_ROW], "A1:J1"),
+    "band": ([["", "Genes"], ["sample", *NAMES, "class"], *BY_ROW], "B1:I1"),
+    "bands and tall headings": (
+        [["sample", "Panel A", "", "", "Panel B", *[""] * 4, "class"], ["", *NAMES], *BY_ROW],
+        "A1:A2 B1:D1 E1:I1 J1:J2",
+    ),
+    "units": ([["sample", *NAMES, "class"], ["", *["mg"] * 8], *BY_ROW], "A1:A2 B2:I2 J1:J2"),
+    "tall header": (
+        [["sample", *NAMES, "class"], [], *BY_ROW],
+        " ".join(f"{c}1:{c}2" for c in "ABCDEFGHIJ"),
+    ),
+    "labels down": ([["sample", *NAMES, "class"], *BY_ROW], "J2:J9 J10:J13"),
+    "labels as header": ([["gene", *CLASSES], *BY_COLUMN], "B1:I1 J1:M1"),
+    "labels over ids": ([["gene", *CLASSES], ["", *IDS], *BY_COLUMN], "A1:A2 B1:I1 J1:M1"),
+    "labels under ids": ([["gene", *IDS], ["class", *CLASSES], *BY_COLUMN], "B2:I2 J2:M2"),
+    "labels over numbers": (
+        [["", *CLASSES], ["gene", *range(700, 820, 10)], *BY_COLUMN],
+        "B1:I1 J1:M1",
+    ),
+    "labels over replicates": (
+        [["gene", *CLASSES], ["", *range(1, 9), *range(1, 5)], *BY_COLUMN],
+        "A1:A2 B1:I1 J1:M1",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MERGED)
+def test_merged_cells_apply_to_all_that_they_span(tmp_path, name):
+    rows, ranges = MERGED[name]
+    sheet = (book := openpyxl.Workbook()).active
+    for i, row in enumerate(rows):
+        for j, value in enumerate(row):
+            sheet.cell(i + 3, j + 2, None if value == "" else value)  # the table starts at B3
+    for cells in map(openpyxl.worksheet.cell_range.CellRange, ranges.split()):
+        cells.shift(1, 2)
+        sheet.merge_cells(cells.coord)
+    book.save(tmp_path / "a.xlsx")
+    table = read(tmp_path / "a.xlsx")
+    np.testing.assert_array_equal(table.X, SORTED[NAMES])
+    assert (list(table.X.columns), list(table.y)) == (NAMES, CLASSES)
 
 
 def test_libsvm_features_that_a_later_file_never_mentions_are_zero(tmp_path):

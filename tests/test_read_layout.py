@@ -18,6 +18,7 @@ X = pd.DataFrame(
 ).rename_axis("sample")
 Y = pd.Series(["tumor", "normal", "normal"] * 4, X.index, name="class")
 FULL = X.assign(**{"class": Y})
+WIDE = pd.concat([X, X.add_suffix("b")], axis=1)
 TEXT = FULL.to_csv(lineterminator="\n")
 HEADER, BODY = TEXT.split("\n", 1)
 
@@ -71,7 +72,7 @@ SAVED_AS = {
     "row numbers": FULL.reset_index().to_csv(),
     "sorted row numbers": FULL.assign(n=np.roll(np.arange(12), 5)).to_csv(),
     "numeric ids": FULL.assign(PatientID=[9001, 17, 340] * 4).to_csv(),
-    "label copies": FULL.assign(a=(Y == "tumor") * 1, b=Y.str[0]).to_csv(),
+    "label copies": FULL.assign(is_tumor=(Y == "tumor") * 1, b=Y.str[0]).to_csv(),
     "free text": FULL.assign(notes=["ok", "redo, twice", "late"] * 4).to_csv(),
     "label spellings": TEXT.replace("tumor", " Tumor", 1).replace("normal", "NORMAL ", 1),
     "unlabelled": TEXT + "Q1,1,2,3,4,5,6,\nQ2,1,2,3,4,5,6,NA\n",
@@ -80,6 +81,9 @@ SAVED_AS = {
     "dates": FULL.assign(a=[f"{i}.03.2020" for i in range(1, 13)], b="1.4.2021").to_csv(),
     "in columns": FULL.T.to_csv(),
     "annotated columns": FULL.T.rename_axis("gene").assign(type="coding", Length=70).to_csv(),
+    "labels over ids": X.set_axis([Y, X.index]).T.to_csv(),
+    "replicates over labels": FULL.set_axis(X.index[::2].repeat(2)).T.to_csv(),
+    "bands": FULL.set_axis([[*"AAABBBB"], FULL.columns], axis=1).to_csv(),
     "labels as header": X.set_axis(Y).T.rename_axis("gene").to_csv(),
 }
 
@@ -164,7 +168,7 @@ def test_it_prints_what_it_understood(file, capsys):
     assert list(features.index) == list(X.index)
     out, err = capsys.readouterr()
     assert not out
-    for fact in ("12 samples, 6 features", "'normal' 8, 'tumor' 4", "copy of the label): 'a', 'b'"):
+    for fact in ("12 samples, 6 features", "'normal' 8, 'tumor' 4", "label): 'is_tumor', 'b'"):
         assert fact in err
 
 
@@ -255,8 +259,7 @@ def test_numeric_ids_under_any_name_are_joined_and_are_no_feature(file, name):
     table = read(file(X.round().set_axis(tubes)), labels=labels)
     np.testing.assert_array_equal(table.X, X.round())
     assert list(table.y) == list(Y)
-    wide = pd.concat([X, X.add_suffix("b"), Y], axis=1).set_axis(tubes)
-    assert "Tube" not in read(file(wide)).X
+    assert "Tube" not in read(file(WIDE.set_axis(tubes)), labels=labels).X
 
 
 def test_a_header_of_numbers_is_not_a_sample(file):
@@ -403,3 +406,94 @@ def test_masses_name_the_rows_of_a_spectrum(file):
     spectra = X.set_axis(np.arange(6) + 400.5, axis=1)
     table = read(file(spectra.T.rename_axis("m/z")), labels=file(Y, "labels.csv"))
     pd.testing.assert_frame_equal(table.X, spectra.rename(columns=str))
+
+
+DISTINCT = [412, 37, 980, 151, 2203, 64, 775, 1310, 298, 505, 19, 846]
+
+
+def led_by(name, values, rest=WIDE):
+    return pd.concat([pd.Series(values, X.index, name=name), rest], axis=1)
+
+
+@pytest.mark.parametrize("turn", [False, True])
+@pytest.mark.parametrize("values", [DISTINCT, sorted(DISTINCT)])
+@pytest.mark.parametrize("rest", [WIDE, COUNTS], ids=["fractions", "counts"])
+@pytest.mark.parametrize("name", ["BRCA1", "gene_1", "1007_s_at", "ENSG00000141510"])
+def test_a_first_gene_of_distinct_counts_is_a_feature(file, name, rest, values, turn):
+    data = led_by(name, values, rest).assign(label=Y)
+    table = read(file(data.T) if turn else file(data, index=False))
+    np.testing.assert_array_equal(table.X, data.iloc[:, :-1])
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("name", ["Tube", "ACTB", "V1", "patient2", "X", "index"])
+def test_a_first_column_that_may_be_an_id_or_a_gene_must_be_settled(file, name, numbered):
+    data = led_by(name, DISTINCT).assign(label=Y).reset_index(drop=True)
+    path = file(data, index=numbered)
+    with pytest.raises(ValueError, match=f"'{name}' holds whole numbers.*--ignore.*--keep"):
+        read(path)
+    kept = read(path, keep=name.lower()).X
+    np.testing.assert_array_equal(kept, data.iloc[:, :-1])
+    np.testing.assert_array_equal(read_features(path, [name]), kept[[name]])
+    np.testing.assert_array_equal(read(path, ignore=name).X, WIDE)
+    assert list(read(path, id_column=name).X.index) == list(map(str, DISTINCT))
+
+
+@pytest.mark.parametrize("turn", [False, True])
+@pytest.mark.parametrize("label", ["class", "diagnosis"])
+@pytest.mark.parametrize("name", ["X", "Y", "y", "INDEX", "No"])
+@pytest.mark.parametrize("values", [DISTINCT, [3, 0, 9, 3, 1, 0, 0, 14, 2, 3, 1, 0]])
+def test_counts_of_a_gene_named_like_an_id_or_a_label(file, values, name, label, turn):
+    data = led_by(name, values, COUNTS).assign(**{label: Y})
+    table = read(file(data.T if turn else data))
+    np.testing.assert_array_equal(table.X, data.iloc[:, :-1])
+    assert list(table.y) == list(Y)
+
+
+@pytest.mark.parametrize("name", ["X", "INDEX", "No", "Unnamed: 0", ""])
+@pytest.mark.parametrize(
+    "values", [range(1, 13), np.roll(range(12), 5), sorted(DISTINCT), [*range(6)] * 2]
+)
+def test_row_numbers_are_no_feature_after_sorting_filtering_or_stacking(file, name, values):
+    table = read(file(led_by(name, values, COUNTS).assign(label=Y), index=False))
+    np.testing.assert_array_equal(table.X, COUNTS)
+
+
+def test_a_y_that_looks_like_classes_rivals_a_named_label(file):
+    path = file(COUNTS.assign(Y=[0, 1] * 6, diagnosis=Y))
+    with pytest.raises(ValueError, match="any of 'Y', 'diagnosis'"):
+        read(path)
+    assert "Y" in read(path, "diagnosis").X
+
+
+def test_a_gene_may_share_the_name_of_the_label_in_another_file(file):
+    labels = file(Y.rename("TP53"), "labels.csv")
+    assert_clean(read(file(X), labels=labels))
+    outdated = X.assign(TP53=[1, 1, 0] + [1, 0, 0] * 3)
+    assert "TP53" not in read(file(outdated), labels=labels).X
+
+
+@pytest.mark.parametrize("values", [(0, 1), (20, 16000), (0.0, 5.37), ("wt", "mut")])
+def test_a_feature_with_one_value_for_each_class_must_be_settled(file, values):
+    path = file(FULL.assign(KRAS=np.where(Y == "tumor", *values)))
+    with pytest.raises(ValueError, match=r"'KRAS' has one value for each.*--ignore.*--keep"):
+        read(path)
+    assert_clean(read(path, ignore="KRAS"))
+    assert list(read(path, keep="KRAS").X.groupby(Y).KRAS.nunique()) == [1, 1]
+
+
+def test_keep_overrides_a_name_and_needs_numbers(file):
+    path = file(FULL.assign(PID=DISTINCT, tumor_marker=(Y == "tumor") * 3, note=[*"abc"] * 4))
+    assert_clean(read(path))
+    assert list(read(path, keep=["PID", "tumor_marker"]).X)[-2:] == ["PID", "tumor_marker"]
+    for name, message in ("note", "not a number"), ("absent", "--keep: no column"):
+        with pytest.raises(ValueError, match=message):
+            read(path, keep=name)
+
+
+def test_low_counts_that_follow_a_few_samples_by_chance_are_features(file):
+    counts = pd.DataFrame(np.random.default_rng(3).poisson(0.5, (6, 900))).add_prefix("g")
+    labels = ["case"] * 3 + ["control"] * 3
+    assert (counts.groupby(labels).nunique().eq(1).all() & counts.nunique().eq(2)).any()
+    data = counts.assign(label=labels, is_case=[1, 1, 1, 0, 0, 0])
+    np.testing.assert_array_equal(read(file(data)).X, counts)

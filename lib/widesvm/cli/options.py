@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from widesvm.io.table import Table
 
 _LAYOUT = ("samples_in", "id_column", "sheet", "decimal", "encoding")
-_STUDY = ("target", "labels", "groups", "classes", "ignore")
+_STUDY = ("target", "labels", "groups", "classes", "ignore", "keep")
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,9 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     group.add_argument("--classes", metavar="LABEL", help="keep only these classes", **several)
     group.add_argument("--ignore", metavar="COL", help="columns that are not features", **several)
+    group.add_argument(
+        "--keep", metavar="COL", help="features that look like an id or the label", **several
+    )
     add_layout_arguments(parser)
 
 

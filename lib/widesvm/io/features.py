@@ -1,5 +1,7 @@
 """Turn a table's columns into numbers: all that are features, or those that a model needs."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
@@ -9,7 +11,16 @@ import pandas as pd
 
 from widesvm.io.grid import MISSING, Grid, cut, fold, matches
 from widesvm.io.labels import merge_spellings
-from widesvm.io.sheet import LABEL, SAMPLE_ID, UNASSIGNED, Sheet, listed, unique
+from widesvm.io.sheet import (
+    ID_OR_GENE,
+    LABEL,
+    LIKELY_LABEL,
+    SAMPLE_ID,
+    UNASSIGNED,
+    Sheet,
+    listed,
+    unique,
+)
 
 Codings = dict[str, dict[str, int]]
 
@@ -18,28 +29,38 @@ _NO_LEVEL = MISSING - {"none", "-"}  # as in none/some and -/+
 
 
 def all_features(
-    sheet: Sheet, keep: np.ndarray, y: pd.Series, unused: Collection[str], notes: list[str]
+    sheet: Sheet, rows: np.ndarray, y: pd.Series, unused: Collection[str], notes: list[str]
 ) -> tuple[pd.DataFrame, Codings]:
-    """The measurements of the kept samples, without ids, free text or copies of the label."""
-    cells = sheet.cells.take(keep)
+    """The measurements of the chosen samples, without ids, free text or copies of the label."""
+    cells = sheet.cells.take(rows)
     names = pd.Index(sheet.arrow_names.to_pandas())
     repeats = np.zeros(len(names), bool)
     if len(set(sheet.names)) < len(names):
         names, repeats = pd.Index(unique(sheet.names), dtype=str), names.duplicated()
-    usable = np.ones(len(names), bool)
+    usable, kept = ~sheet.called(unused), sheet.called(sheet.keep)
 
-    def set_aside(columns: np.ndarray, reason: str) -> None:
-        if (columns := columns & usable).any():
+    def set_aside(columns: np.ndarray | list, reason: str) -> None:
+        columns = np.arange(len(names))[columns]
+        if len(columns := columns[usable[columns] & ~kept[columns]]):
             notes.append(f"Set aside ({reason}): {listed(names[columns])}.")
             usable[columns] = False
 
-    for name in unused:
-        usable[sheet.find(name)] = False
-    set_aside(names.isin([*sheet.extras]), "ids")
-    set_aside(names.isin([*sheet.not_features, sheet.target]), "not features, by the file's header")
-    titled = sheet.named(SAMPLE_ID, LABEL)
-    titled[titled] = [cells.is_whole(j) for j in np.flatnonzero(titled)]
-    set_aside(titled, "named like an id or a label")
+    def ask(columns: np.ndarray | list[int], doubt: str) -> None:
+        if len(doubtful := sheet.names[columns][(usable & ~kept)[columns]]):
+            raise ValueError(
+                f"{listed(doubtful, 30)} {doubt} or a real feature. Name it with --ignore to leave "
+                "it out, or with --keep to use it."
+            )
+
+    unsure = [j for j, sure in sheet.id_columns.items() if not sure]
+    ask(unsure, "holds whole numbers that tell the samples apart. It may be an id")
+    set_aside(sorted(sheet.id_columns), "ids")
+    set_aside(sheet.called(sheet.not_features), "not features, by the file's header")
+    titled = sheet.named(SAMPLE_ID, LABEL) & ~sheet.named(ID_OR_GENE, "(?i)y$")
+    for j in sheet.find(str(y.name)) if not str(y.name).isdigit() else ():
+        titled[j] |= len(set(cells.column(j))) <= y.nunique() + 1  # else the gene of a mutation
+    whole = [j for j in np.flatnonzero(titled) if cells.is_whole(j)]
+    set_aside(whole, "named like an id or a label")
     set_aside(sheet.named(UNASSIGNED), "reads of no gene")
     set_aside((cells.n_numbers == 0) & (cells.n_text == 0), "no values")
 
@@ -53,12 +74,17 @@ def all_features(
         if len(levels) == 2 and not cells.n_numbers[j]:
             codings[names[j]] = {level: code for code, level in enumerate(levels)}
             cells.numbers[:, j] = _coded(values, codings[names[j]], names[j])
+        elif kept[j]:
+            raise _not_a_number(cells, y.index, j, names[j])
         else:
             free_text[j] = True
     set_aside(free_text, "text without exactly two levels")
-    if (copies := _follows(cells.numbers, y.factorize()[0]) & usable).any():
-        copies[copies] = ~matches(names[copies].tolist(), _VARIANT)
-        set_aside(copies, "a copy of the label")
+    if len(copies := np.flatnonzero(_follows(cells.numbers, y.factorize()[0]) & usable)):
+        set_aside(
+            [j for j in copies if _recodes(names[j], cells.column(j), y)], "a copy of the label"
+        )
+        natural = matches(sheet.names[copies], _VARIANT) | _by_chance(cells.numbers, y)
+        ask(copies[~natural], "has one value for each class. It may be a recoded label")
     if not usable.any():
         raise ValueError("The table holds no numeric features.")
 
@@ -163,6 +189,25 @@ def _follows(numbers: np.ndarray, classes: np.ndarray) -> np.ndarray:
         & (np.isnan(left).mean(axis=0) < 0.5)
     )
     return found
+
+
+def _recodes(name: str, values: np.ndarray, y: pd.Series) -> bool:
+    """Whether a column that follows the classes is named or spelled after them."""
+    labels = [fold(label) for label in y]
+    words = set(re.split(r"[\W_]+", fold(name)))
+    if words & {fold(y.name), *(label for label in labels if len(label) > 1)}:
+        return True
+    if any(re.match(LABEL, word) or re.match(LIKELY_LABEL, word) for word in words - {"y"}):
+        return True
+    spelled = all(map(str.startswith, labels, map(fold, values)))  # T for tumor
+    return name == "y" or (spelled and not pd.api.types.is_numeric_dtype(y))
+
+
+def _by_chance(numbers: np.ndarray, y: pd.Series) -> bool:
+    """Whether so many columns have two values, in so few samples, that some follow any classes."""
+    two_valued = ((numbers == numbers.min(axis=0)) ^ (numbers == numbers.max(axis=0))).all(axis=0)
+    arrangements = math.lgamma(len(y) + 1) - sum(map(math.lgamma, y.value_counts() + 1))
+    return two_valued.sum() > 20 and np.log(two_valued.sum()) > arrangements - 1
 
 
 def _not_a_number(cells: Grid, ids: pd.Index, column: int, name: str) -> ValueError:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from widesvm.io.grid import fold
-from widesvm.io.layout import is_counter, orient, row_numbers
-from widesvm.io.sheet import ROW_NUMBER, Sheet, from_strings, listed
+from widesvm.io.layout import is_counter, orient, past_row_numbers, row_numbers
+from widesvm.io.sheet import Sheet, from_strings, listed
 
 
 class Match(NamedTuple):
@@ -23,22 +23,15 @@ def upright(labels: Sheet) -> Sheet:
     """A labels file with a row for each sample."""
     rows, columns = labels.cells.shape
     if rows <= 3 and columns > rows + 3 and not labels.samples_in:
-        lines = [labels.names, *(labels.cells.row(i) for i in range(rows))]
-        labels = from_strings(np.transpose(lines))
+        lines = [labels.band, labels.names, *(labels.cells.row(i) for i in range(rows))]
+        labels = from_strings(np.transpose([line for line in lines if line is not None]))
     labels = orient(labels, lambda _: 0, samples_in="rows")
-    j = _past_row_numbers(labels)
+    j = past_row_numbers(labels)
     if len(labels.extras) <= j < len(labels.names) - 1:  # numbers, under a name of the user's own
         first = labels.cells.column(j)
         if len(set(first)) == len(first) > 2:
-            return labels.with_ids(first, {labels.names[j]: first})
+            return labels.but(ids=first, extras=labels.extras | {labels.names[j]: first})
     return labels
-
-
-def _past_row_numbers(sheet: Sheet) -> int:
-    """The first column, or the second if R or pandas put row numbers before whole numbers."""
-    if len(sheet.names) < 3 or not re.fullmatch(f"(?i)|column 1|{ROW_NUMBER}", sheet.names[0]):
-        return 0
-    return int(row_numbers(sheet.cells.take(columns=slice(1)))[0] and sheet.cells.is_whole(1))
 
 
 def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
@@ -50,7 +43,7 @@ def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
         if any(table.cells.n_numbers[j] and not row_numbers(table.cells)[j] for j in named):
             return name
     if labels.ids is not None and table.cells.shape[0] <= 2 * len(labels.ids):
-        first = table.cells.column(j := _past_row_numbers(table))
+        first = table.cells.column(j := past_row_numbers(table))
         shared = set(map(_loose, first)) & set(map(_loose, labels.ids))
         if len(shared) > 0.9 * len(first) and not is_counter(first):
             return table.names[j]

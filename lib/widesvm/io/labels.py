@@ -32,11 +32,15 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
         usable = sum(size >= (3 if len(values) > 5 else 2) for size in sizes.values()) > 1
         if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):
             continue
+        if fold(name) == "y" and not text and min(sizes.values(), default=0) < 2:
+            rank = 1  # more like the counts of a gene called Y
         partition = pd.factorize(levels)[0].tobytes()  # two codings of one label are no rivals
         if rank > found.get(partition, (-1, ""))[0]:
             found[partition] = rank, name
     best = max((rank for rank, _ in found.values()), default=0)
-    return best, [name for rank, name in found.values() if rank == best or best == 1]
+    only_y = all(fold(name) == "y" for rank, name in found.values() if rank == 3)
+    least = 0 if best == 1 else min(best, 2) if only_y else best
+    return best, [name for rank, name in found.values() if rank >= least]
 
 
 def _few_valued(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from widesvm.io.grid import Grid
+from widesvm.io.grid import Grid, fold
 from widesvm.io.sheet import (
     GENE_FACT,
     GENE_ID,
+    ID_OR_GENE,
     LABEL,
     ROW_NUMBER,
     SAMPLE_ID,
@@ -20,8 +21,9 @@ from widesvm.io.sheet import (
 )
 
 _SPECTRUM = r"m[/_.]?z|wave[\W_]?(length|number)\D*"
-_CORNER = rf"(?i)|id_ref|entrez\D*|(gene|probe)(id)?|{_SPECTRUM}"
+_CORNER = rf"(?i:|id_ref|entrez\D*|(gene|probe)(id)?|{_SPECTRUM})$"
 _ANY_ID = rf"(?i)|sample|patient|subject|(.*[\W_])?id|{_SPECTRUM}"  # ids even as 1.1, 1.2, 2.1
+_PLACEHOLDER = r"(?i:v|x|var|col|column|field)$"
 _QUANTITY = r"(?i)(?<![a-z])(age|weight|height|bmi|count|dose|score|time|days|months)(?![a-z])"
 
 
@@ -43,10 +45,10 @@ def orient(
         raise ValueError(f"--id-column: no column is called {id_column!r}.")
     if sheet.samples_in and sheet.ids is not None and not id_column:
         return sheet
-    keys = _name_columns(sheet, id_column, features)
+    keys = _name_columns(sheet, id_column)
     direction = sheet.samples_in or samples_in
     if direction == "rows":
-        return _as_is(sheet, keys, target)
+        return _as_is(sheet, keys, target, id_column)
     key = next(iter(keys), None)
     if features and not id_column:  # any column of names may be the one that the model knows
         key = max(keys, key=lambda j: len(set(features).intersection(keys[j])), default=None)
@@ -63,7 +65,7 @@ def orient(
         and not (features or (target and sheet.find(target)))
     ):
         return turned
-    upright = _as_is(sheet, keys, target)
+    upright = _as_is(sheet, keys, target, id_column)
     scores = evidence(upright), evidence(turned) if len(turned.cells.numbers) else -1
     if scores[0] == scores[1] > 0:
         raise ValueError(
@@ -90,8 +92,14 @@ def row_numbers(cells: Grid) -> np.ndarray:
         found[likely] = (
             shuffled if n >= 10 and shuffled.sum() <= 3 else ordered & ((n >= 8) | (likely == 0))
         )
-        found[0] |= n >= 10 and (np.diff(numbers[:, 0]) > 0).all() and cells.is_whole(0)
     return found
+
+
+def past_row_numbers(sheet: Sheet) -> int:
+    """The first column, or the second if R or pandas put row numbers before whole numbers."""
+    if len(sheet.names) < 3 or not re.fullmatch(f"(?i)|column 1|{ROW_NUMBER}", sheet.names[0]):
+        return 0
+    return int(row_numbers(sheet.cells.take(columns=slice(1)))[0] and sheet.cells.is_whole(1))
 
 
 def is_counter(values: np.ndarray | list[str]) -> bool:
@@ -100,25 +108,23 @@ def is_counter(values: np.ndarray | list[str]) -> bool:
     return all(value == str(number) for number, value in enumerate(values, start))
 
 
-def _name_columns(
-    sheet: Sheet, id_column: str | None, features: Collection[str] = ()
-) -> dict[int, np.ndarray]:
+def _name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
     """The columns that may name the rows, and their strings. The best comes first."""
     cells, n = sheet.cells, sheet.cells.shape[0]
-    titled = sheet.named(SAMPLE_ID) | (sheet.named(GENE_ID) & (cells.n_text > 0))
+    titled = sheet.named(SAMPLE_ID) & ~sheet.named(ID_OR_GENE)
+    titled |= sheet.named(GENE_ID, ID_OR_GENE) & (cells.n_text > 0)
     if len(sheet.names) and any(sheet.names):
-        titled[0] |= bool(re.fullmatch(_CORNER, sheet.names[0]))
+        titled[0] |= bool(re.match(_CORNER, sheet.names[0]))
     text = cells.n_text > cells.n_numbers
     text[1 if n < 5 else 20 : None if n < 5 else -20] = False
-    counters = row_numbers(cells)
+    counters, serial = row_numbers(cells), _serial_numbers(sheet)
     if len(sheet.names) and re.search(_QUANTITY, sheet.names[0]):
         counters[0] = False  # a table sorted by age
-    else:
-        titled[:1] |= _starts_with_serial_numbers(cells)
-    chosen = sheet.find(id_column)[0] if id_column else None
+    titled[list(serial)] = True
+    chosen, kept = sheet.find(id_column)[0] if id_column else None, set(map(fold, sheet.keep))
     ranks, strings = {}, {}
     for j in np.flatnonzero(titled | text | counters).tolist():
-        if sheet.names[j] in features or re.match(LABEL, sheet.names[j]):
+        if fold(sheet.names[j]) in kept or re.match(LABEL, sheet.names[j]):
             continue
         if not (text[j] or cells.is_whole(j) or (j == 0 and re.fullmatch(_ANY_ID, sheet.names[0]))):
             continue
@@ -130,7 +136,11 @@ def _name_columns(
                 continue
         strings[j] = cells.column(j)
         distinct = len(seen := set(strings[j])) - ("" in seen)
-        if distinct == n or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7))):
+        if (
+            j in serial
+            or distinct == n
+            or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7)))
+        ):
             anonymous = bool(re.fullmatch(f"(?i)|{ROW_NUMBER}", sheet.names[j]))
             ranks[j] = (int(counters[j]) * (1 + anonymous), -distinct, not titled[j], not text[j])
     if chosen is not None:
@@ -138,20 +148,44 @@ def _name_columns(
     return {j: strings[j] for j in sorted(ranks, key=ranks.__getitem__)}
 
 
-def _starts_with_serial_numbers(cells: Grid) -> bool:
-    """Whether the first column holds whole numbers that all differ, and the others fractions."""
-    numbers = cells.numbers
-    if min(numbers.shape) < 10 or not cells.is_whole(0):
-        return False
-    fractional = (numbers[:20, 1:100] > np.floor(numbers[:20, 1:100])).any(axis=0)
-    return fractional.mean() > 0.8 and len(np.unique(numbers[:, 0])) == len(numbers)
+def _serial_numbers(sheet: Sheet) -> dict[int, bool]:
+    """Columns of whole numbers that may be ids though no name says so, and whether it is sure."""
+    cells, n, found = sheet.cells, sheet.cells.shape[0], {}
+    first = past_row_numbers(sheet) if sheet.ids is None else -1
+    for j in np.flatnonzero(
+        sheet.named(ID_OR_GENE) | (np.arange(cells.shape[1]) == first)
+    ).tolist():
+        name, values = sheet.names[j], cells.numbers[:, j]
+        if n < 2 or not (values.min() >= 0 and cells.is_whole(j)):
+            continue
+        others = np.delete(cells.numbers[:20, :100], np.s_[j : j + 1], axis=1)
+        odd = (others > np.floor(others)).any(axis=0).sum() > max(0.8 * others.shape[1], 7)
+        distinct, rising = len(np.unique(values)), np.mean(np.diff(values) > 0)
+        counter = row_numbers(cells.take(columns=slice(j, j + 1)))[0]
+        if re.match(ID_OR_GENE, name):  # rows may since have been filtered, shuffled or stacked
+            stacked = values.min() <= 1 and distinct >= max(values.max(), n / 2)
+            shuffled = distinct == n and (odd or j <= first or values.max() < 10 * n)
+            if stacked or shuffled or rising > 0.8:
+                found[j] = bool(counter or (rising > 0.8 and j <= first))
+        elif distinct == n >= 10 and (odd or rising == 1) and not re.search(_QUANTITY, name):
+            stem = re.sub(r"[\W_]*\d+$", "", name)
+            if sure := counter or bool(re.match(f"{SAMPLE_ID}|{_CORNER}", name)):
+                found[j] = sure
+            elif not re.search(r"\d", name) or re.match(f"{SAMPLE_ID}|{_PLACEHOLDER}", stem):
+                found[j] = False  # unlike TP53 or gene1, the name may be anything
+    return found
 
 
-def _as_is(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> Sheet:
+def _as_is(sheet: Sheet, keys: dict, target: str | None, id_column: str | None = None) -> Sheet:
     """Take the rows for samples."""
+    sure = _serial_numbers(sheet) | dict.fromkeys(sheet.find(id_column) if id_column else (), True)
     if not all(sheet.names):
         sheet = replace(sheet, names=_named(sheet, keys, target))
-    return sheet.with_ids(next(iter(keys.values()), None), {sheet.names[j]: keys[j] for j in keys})
+    return sheet.but(
+        ids=next(iter(keys.values()), None),
+        id_columns={j: sure.get(j, True) for j in keys},
+        extras=sheet.extras | {sheet.names[j]: keys[j] for j in keys},
+    )
 
 
 def _turned(
@@ -171,15 +205,20 @@ def _turned(
         notes = [f"Samples are in columns, and {sheet.names[key]!r} names the features."]
     if others := [sheet.names[j] for j in np.flatnonzero(about) if j != key]:
         notes.append(f"Set aside (about the features): {listed(dict.fromkeys(others))}.")
-    turned = Sheet(names, cells.take(columns=~about).T, notes=sheet.notes + notes)
     header = sheet.names[~about]
+    names_samples = len(set(header)) > min(len(header) / 2, max(5, len(header) / 4)) and any(header)
+    turned = Sheet(names, cells.take(columns=~about).T, keep=sheet.keep, notes=sheet.notes + notes)
     if not len(header):
         return turned
+    turned.ids = header if names_samples else None
     turned = _as_is(turned, _name_columns(turned, None), target)
-    if len(set(header)) > min(len(header) / 2, max(5, len(header) / 4)) and any(header):
-        return turned.with_ids(header, {"header": header})
-    corner = next((name for name in sheet.names[about] if name), "header")  # labels, not ids
-    return turned.with_ids(turned.ids, {corner: header}) if any(header) else turned
+    corner = next((name for name in sheet.names[about] if name), "header")
+    if sheet.band is not None:
+        title = "" if key is None else sheet.band[key]
+        turned.extras["group" if title in ("", corner) else title] = sheet.band[~about]
+    if any(header):  # ids, or else labels
+        turned.extras["header" if names_samples else corner] = header
+    return turned.but(ids=header) if names_samples else turned
 
 
 def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarray:

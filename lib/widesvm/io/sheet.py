@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,20 +23,21 @@ ROW_NUMBER = (
     r"|__index_level_\d+__|(?-i:No|X)"
 )
 SAMPLE_ID = (
-    rf"(?i)^(({_SUBJECT})s?[\W_]*({_NUMBER})?\W*|(.*[\W_])?id|id[\W_][a-z]+|([efips]|u?subj)id"
+    rf"^(?i:({_SUBJECT})s?[\W_]*({_NUMBER})?\W*|(.*[\W_])?id|id[\W_][a-z]+|([efips]|u?subj)id"
     rf"|name|barcode|mrn|code|{ROW_NUMBER}|(?-i:.*[a-z]I[dD]))$"
 )
 GENE_ID = (
-    r"(?i)^((gene|probe|probeset|transcript|protein|feature|mirna|metabolite|lipid|compound"
+    r"^(?i:(gene|probe|probeset|transcript|protein|feature|mirna|metabolite|lipid|compound"
     r"|entrez|ensembl|hugo)s?([\W_]\D*|id|name|symbol)?|symbol|id_ref)$"
 )
-LABEL = r"(?i)^(class|classes|labels?|target|y|class[\W_]?label)$"
+ID_OR_GENE = r"^(?i:index|idx|nr|(?-i:No|X))$"  # only the values tell
+LABEL = r"^(?i:class|classes|labels?|target|y|class[\W_]?label)$"
 LIKELY_LABEL = (
-    r"(?i)^(outcome|diagnosis|response|phenotype|condition|group|status|category|(sub)?type"
+    r"^(?i:outcome|diagnosis|response|phenotype|condition|group|status|category|(sub)?type"
     r"|disease([\W_]?(state|status))?)$"
 )
-GENE_FACT = r"(?i)^(chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
-TOTAL = r"(?i)^((grand )?totals?|sum|mean|average):?$"
+GENE_FACT = r"^(?i:chr|chrom|chromosome|start|end|stop|strand|length|position|gweight)$"
+TOTAL = r"^(?i:(grand )?totals?|sum|mean|average):?$"
 UNASSIGNED = (  # the tallies that HTSeq and STAR list among the genes
     r"^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
@@ -54,6 +56,9 @@ class Sheet:
     ids: np.ndarray | None = None  # of the rows, where no column holds them
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # about samples; never features
     not_features: list[str] = field(default_factory=list)
+    id_columns: dict[int, bool] = field(default_factory=dict)  # False if it may be a feature
+    keep: frozenset[str] = frozenset()  # names that the user says are features
+    band: np.ndarray | None = None  # the upper row of a two-row header
     sparse: bool = False  # a feature that is not mentioned is zero
     notes: list[str] = field(default_factory=list)
 
@@ -82,9 +87,15 @@ class Sheet:
             found = matches(self.arrow_names, "(?i)^" + r"[\s_]+".join(words) + "$")
         return np.flatnonzero(found).tolist()
 
-    def with_ids(self, ids: np.ndarray | None, extras: dict[str, np.ndarray]) -> "Sheet":
-        sheet = copy(self)  # unlike replace, this keeps what is cached
-        sheet.ids, sheet.extras = ids, self.extras | extras
+    def called(self, names: Iterable[str]) -> np.ndarray:
+        """A mask of the columns that `find` gives for any of these names."""
+        mask = np.zeros(len(self.names), bool)
+        mask[[j for name in names for j in self.find(name)]] = True
+        return mask
+
+    def but(self, **changes: Any) -> "Sheet":
+        """A copy with other facts about the same names. Unlike `replace`, it keeps the caches."""
+        vars(sheet := copy(self)).update(changes)
         return sheet
 
     def values(self, name: str) -> np.ndarray | None:
@@ -123,12 +134,8 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
     if not rows.any():
         raise ValueError("The file holds no table.")
     grid = grid.take(rows, columns)
-    if _has_header(grid, list(known)):
-        sheet = Sheet(grid.row(0), grid.take(slice(1, None)))
-    else:
-        sheet = from_matrix(grid)
-    sheet.notes[:0] = notes
-    return sheet
+    sheet = _below_header(grid) if _has_header(grid, list(known)) else from_matrix(grid)
+    return sheet.but(notes=notes)
 
 
 def from_matrix(grid: Grid) -> Sheet:
@@ -180,10 +187,34 @@ def _first_row(grid: Grid, filled: np.ndarray, rows: np.ndarray) -> int:
     used = np.flatnonzero(filled[rows[len(rows) // 2 :][:50]].any(axis=0))
     for row in rows[1:10][np.diff(rows[:10]) > 1] if 0 < len(used) < 5 else ():
         names = grid.column(used[0])  # export details can be as wide as a list of labels
-        if matches([names[row]], f"^$|{_HEADING}")[0] and (names[rows] == names[row]).sum() == 1:
+        if re.match(f"$|{_HEADING}", names[row]) and (names[rows] == names[row]).sum() == 1:
             return row
     used = used[1:] if len(used) > 1 else used
     return next((row for row in rows[:1000] if filled[row, used].mean() > 0.6), rows[0])
+
+
+def _below_header(grid: Grid) -> Sheet:
+    """A header has a further row where a heading spans several columns, or both rows."""
+    names, band, body = grid.row(0), None, grid.take(slice(1, None))
+    while len(body.numbers) > 1:
+        corner, first, second = names[0], *body.take(slice(2)).column(0)
+        titled = re.match(f"{SAMPLE_ID}|{GENE_ID}", first) and not re.match(_HEADING, second)
+        wordy = (body.codes[0] > 0).mean() > 0.5 and np.isnan(body.numbers[0]).all()
+        if not (wordy or (titled and corner in ("", first))) or re.match(LABEL, first):
+            break
+        lower = np.where(body.row(0) == "", names, body.row(0))
+        spans = ((names[1:] == names[:-1]) & (names[1:] != "")).any()
+        repeats = len(set(lower)) < 0.9 * len(lower)  # 1, 2, 3 under each, or a fact such as sex
+        if (
+            spans
+            and len(set(lower)) > len(set(names))
+            and not (repeats and "" != corner != lower[0])
+        ):
+            names, band = np.where(repeats & (names != lower), names + " " + lower, lower), names
+        elif not first == corner != "":
+            break
+        body = body.take(slice(1, None))
+    return Sheet(names, body, band=band)
 
 
 def _has_header(grid: Grid, known: list[str]) -> bool:
@@ -202,7 +233,7 @@ def _has_header(grid: Grid, known: list[str]) -> bool:
         return False  # the names run down the first column
     if found and (found == keys or not found.isdisjoint(map(fold, head[words]))):
         return True
-    if not len(numerals) or matches(head[words], _HEADING).any():
+    if not len(numerals) or any(re.match(_HEADING, word) for word in head[words]):
         return True
     # Numbers as names: patients, gene ids, masses, wavelengths.
     if len(set(numerals)) < len(numerals) or (len(numerals) < 2 and head[0]):

@@ -14,7 +14,7 @@ import pandas as pd
 from widesvm.io import join
 from widesvm.io.features import Codings, all_features, locate, named_features
 from widesvm.io.formats import read_sheet
-from widesvm.io.grid import MISSING
+from widesvm.io.grid import MISSING, fold
 from widesvm.io.labels import candidates, choose, merge_spellings, require, tidy_labels
 from widesvm.io.layout import orient
 from widesvm.io.limits import require_shape
@@ -59,6 +59,7 @@ def read_study(
     groups: str | None = None,
     classes: Sequence[Any] | None = None,
     ignore: Sequence[str] | None = None,
+    keep: Sequence[str] | None = None,
     samples_in: str | None = None,
     id_column: str | None = None,
     sheet: str | None = None,
@@ -78,6 +79,7 @@ def read_study(
     groups : the column or row, in either file, that ties samples together, such as the patient
     classes : the classes to keep
     ignore : columns or rows that are not features
+    keep : columns or rows that are features, though they look like an id or a copy of the label
     samples_in : "rows" or "columns"
     id_column : the column that names the rows
     sheet : the Excel sheet or MATLAB variable
@@ -85,9 +87,9 @@ def read_study(
     encoding : of a text file that is not UTF-8, Windows-1252 or marked UTF-16
     """
     path = Path(path).expanduser()
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore or ())
-    given = [name for name in (target, groups, id_column, *ignore) if name]
-    raw = _open(path, given, sheet, decimal, encoding)
+    ignore, keep = ([x] if isinstance(x, str) else list(x or ()) for x in (ignore, keep))
+    given = [name for name in (target, groups, id_column, *ignore, *keep) if name]
+    raw = _open(path, given, sheet, decimal, encoding).but(keep=frozenset(keep))
     if not (labels or target) and path.suffix == ".gct" and path.with_suffix(".cls").is_file():
         labels = path.with_suffix(".cls")
         raw.notes.append(f"Labels are from {labels.name}.")
@@ -104,7 +106,8 @@ def read_study(
             return join.agreement(view, side)
         if target:
             return view.values(target) is not None
-        return candidates(view, skip)[0] > 0
+        rank = candidates(view, skip)[0]  # a band over the header may group samples or genes
+        return (rank > 0) + (rank == 3 and raw.band is not None)
 
     with _about(path):
         data = orient(raw, evidence, samples_in=samples_in, id_column=id_column, target=target)
@@ -115,14 +118,12 @@ def read_study(
     with _about(Path(labels or path)):
         name, values = choose(side or data, target, skip)
         values = np.where(_measured(data), arrange(values), "")
-        keep, y = tidy_labels(name, values, classes, notes)
+        rows, y = tidy_labels(name, values, classes, notes)
     with _about(path):
-        y.index = ids[keep]
-        if not keep.all():
-            reason = (
-                "with no label or no values" if classes is None else "not in the chosen classes"
-            )
-            notes.append(f"Left out {(~keep).sum():,} samples {reason}: {listed(ids[~keep])}.")
+        y.index = ids[rows]
+        if not rows.all():
+            why = "with no label or no values" if classes is None else "not in the chosen classes"
+            notes.append(f"Left out {(~rows).sum():,} samples {why}: {listed(ids[~rows])}.")
         grouping = None
         if groups:
             in_side = side is not None and side.values(groups) is not None
@@ -131,15 +132,14 @@ def read_study(
                 if side and in_side
                 else require(data, groups, "--groups")
             )
-            grouping = _groups(groups, values[keep], y.index)
-        elif data.ids is not None and len(set(data.ids[keep])) < len(y):
+            grouping = _groups(groups, values[rows], y.index)
+        elif data.ids is not None and len(set(data.ids[rows])) < len(y):
             notes.append("Some sample ids repeat. If samples share a patient, pass --groups.")
-        for column in ignore:
-            require(data, column, "--ignore")
+        for column in (*ignore, *keep):
+            require(data, column, "--ignore" if column in ignore else "--keep")
         require_shape(len(y), 0)
-        # pandas calls a nameless label 0, and the first nameless feature too.
-        unused = skip if side and name.isdigit() else [name, *skip]
-        X, codings = all_features(data, keep, y, unused, notes)
+        in_cells = side is None and fold(name) not in map(fold, data.extras)
+        X, codings = all_features(data, rows, y, [name, *skip] if in_cells else skip, notes)
         require_shape(*X.shape)
     table = Table(X, y, grouping, codings, notes)
     if verbose:
@@ -166,6 +166,7 @@ def read_features(
     """
     path, features = Path(path).expanduser(), list(map(str, features))
     raw = _open(path, [*features, id_column or ""], sheet, decimal, encoding)
+    raw.keep = frozenset(features)
     with _about(path):
         data = orient(
             raw,

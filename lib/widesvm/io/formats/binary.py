@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from widesvm.io.grid import Grid, decimal_mark, matches, tidied
+from widesvm.io.grid import Grid, decimal_mark, tidied
 from widesvm.io.limits import require_cells, require_memory
 from widesvm.io.sheet import LABEL, Sheet, from_grid, from_matrix, listed, positional
 
@@ -22,7 +22,10 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 book = CalamineWorkbook.from_filelike(open(path, "rb"))
 shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
 names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()] or shown
-result = {name: book.get_sheet_by_name(name).to_python() for name in names}
+result, merges = {}, b"opendocument" not in open(path, "rb").read(100)
+for name in names:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    result[name] = sheet.to_python(), sheet.start, sheet.merged_cell_ranges if merges else []
 """
 
 
@@ -66,10 +69,15 @@ def read_workbook(
     sheets = _load_apart(_LOAD_WORKBOOK, path, "workbook", sheet or "")
     sizes = {
         name: sum(isinstance(c, float | int) for row in rows[:50] for c in row)
-        for name, rows in sheets.items()
+        for name, (rows, *_) in sheets.items()
     }
     name = _choose(sizes, sheet, "sheet")
-    table = np.array(sheets.pop(name), object, ndmin=2)
+    rows, start, merged = sheets.pop(name)
+    table = np.array(rows, object, ndmin=2)
+    for (top, left), (bottom, right) in np.subtract(merged, start) if rows and merged else ():
+        area = table[max(top, 0) : max(bottom + 1, 0), max(left, 0) : max(right + 1, 0)]
+        if area.size and (table[top] != "").sum() > 1:  # alone in its row, it is a title
+            area[:] = area[0, 0]
     kinds = np.frompyfunc(type, 1, 1)(table)
     numeric = np.equal(kinds, np.array(float, object)) | np.equal(kinds, np.array(int, object))
     cells = pa.array(map(str, table[~numeric]), pa.string())
@@ -98,7 +106,7 @@ def read_matlab(path: Path, variable: str | None) -> Sheet:
     if not vectors:
         return from_matrix(grid)
 
-    labels = [key for key in vectors if matches([key], f"{LABEL}|^gnd$")[0]]
+    labels = [key for key in vectors if re.match(f"{LABEL}|gnd$", key)]
     labels = labels or [key for key, v in vectors.items() if len(set(v)) <= min(20, len(v) / 2)]
     genes = [key for key in vectors if re.search("(?i)gene|feat|probe", key)]
     sides = [(key, 0) for key in labels] + [(key, 1) for key in genes]
