@@ -5,7 +5,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, PanelSVC
-from widesvm.evaluation import effort, fitting
+from widesvm.evaluation import effort, fitting, held_out
 from widesvm.evaluation.assessment import assess
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
@@ -84,16 +84,31 @@ def test_real_and_shuffled_labels_get_the_same_shortened_search(monkeypatch):
     pd.testing.assert_frame_equal(long.shuffles, short.shuffles)
 
 
-def test_repeats_do_not_narrow_the_interval_and_patients_widen_it():
+def test_the_interval_allows_for_overlapping_folds_and_for_patients():
     X, y = planted(shift=30)
     once, thrice, grouped = (
         assess(X[["g0"]], y, "panel", groups, repeats=repeats, shuffles=0).summary
         for repeats, groups in ((1, None), (3, None), (1, np.arange(36) % 12))
     )
-    z2 = 1.959964**2
-    assert once["heldout_interval"] == thrice["heldout_interval"]
-    assert once["heldout_interval"] == pytest.approx([36 / (36 + z2), 1])
-    assert grouped["heldout_interval"] == pytest.approx([12 / (12 + z2), 1])
+    for summary, units, splits in ((once, 36, 5), (thrice, 36, 15), (grouped, 12, 5)):
+        size = units / 5 / (1 / splits + 1 / 4)
+        assert summary["heldout_interval"] == pytest.approx([size / (size + 1.959964**2), 1])
+
+
+def test_the_interval_covers_chance_on_noise_despite_selection():
+    """Wilson's interval at the plain number of samples falls well short here."""
+    rng, codes, covered = np.random.default_rng(0), np.arange(40) % 2, []
+    splits = outer_splits(codes, repeats=1)
+    for X in rng.normal(size=(400, 40, 200)):
+        folds = []
+        for split in splits:
+            zero, one = (X[split.train][codes[split.train] == c].mean(axis=0) for c in (0, 1))
+            genes = np.abs(one - zero) >= np.sort(np.abs(one - zero))[-5]
+            scores = (X[split.test] - (zero + one) / 2) @ ((one - zero) * genes)
+            folds.append(held_out.Fold(split, (scores > 0).astype(int), scores, genes, {}))
+        row = held_out.method_row(folds, codes, None)
+        covered.append(row["low"] <= 0.5 <= row["high"])
+    assert 0.94 <= np.mean(covered) < 0.995
 
 
 def test_a_perfect_score_on_folds_of_two_samples_is_no_finding():
@@ -101,6 +116,15 @@ def test_a_perfect_score_on_folds_of_two_samples_is_no_finding():
     summary = assess(X, y, repeats=1, shuffles=0).summary
     assert (summary["folds"], summary["heldout_balanced_accuracy"]) == (3, 1)
     assert (summary["shuffled_labels"]["p_value"], summary["found"]) == (1, False)
+    assert "Shuffled labels do as well" not in wording.evidence(summary)
+
+
+def test_a_test_too_weak_to_pass_does_not_say_that_nothing_was_found():
+    X, y = planted(20, 2, shift=30)
+    quick, full = (assess(X, y, repeats=1, shuffles=m).summary for m in (0, 19))
+    assert (quick["heldout_balanced_accuracy"], quick["found"], full["found"]) == (1, False, True)
+    assert wording.verdict(quick).startswith("Not confirmed")
+    assert "Run the full test" in wording.evidence(quick)
 
 
 @pytest.mark.parametrize("estimator", [PanelSVC(), MDSHSVC()])

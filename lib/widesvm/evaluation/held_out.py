@@ -9,6 +9,7 @@ from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced import effective_size, shares, wilson
 from widesvm.evaluation.splits import Split
+from widesvm.evaluation.statistics import corrected_share
 from widesvm.evaluation.trial import training
 
 _SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
@@ -66,11 +67,15 @@ def by_sample(folds: list[Fold], values: list[np.ndarray]) -> np.ndarray:
     return ordered.reshape(repeats.max() + 1, -1, *ordered.shape[1:])
 
 
-def accuracy(predicted: np.ndarray, codes: np.ndarray, groups: Any) -> dict[str, float]:
-    """From (repeats, samples). Repeats add no samples, so they do not narrow the interval."""
-    right = (predicted == codes).mean(axis=0)
+def accuracy(
+    folds: list[Fold], predicted: list[np.ndarray], codes: np.ndarray, groups: Any
+) -> dict[str, float]:
+    """From each fold's predictions. The interval allows for the overlap of the training parts."""
+    right = (by_sample(folds, predicted) == codes).mean(axis=0)
+    per_round = folds[-1].split.fold + 1
     balanced = round(float(right @ shares(codes)), 12)
-    low, high = wilson(balanced, effective_size(codes, groups))
+    in_a_fold = effective_size(codes, groups) / per_round
+    low, high = wilson(balanced, in_a_fold / corrected_share(len(folds), 1 / (per_round - 1)))
     return {
         "balanced_accuracy": balanced,
         "low": low,
@@ -80,9 +85,9 @@ def accuracy(predicted: np.ndarray, codes: np.ndarray, groups: Any) -> dict[str,
 
 
 def method_row(folds: list[Fold], codes: np.ndarray, groups: Any) -> dict[str, float]:
-    predicted = by_sample(folds, [fold.predicted for fold in folds])
+    predicted = [fold.predicted for fold in folds]
     n_features = float(np.mean([fold.support.sum() for fold in folds]))
-    return {**accuracy(predicted, codes, groups), "n_features": n_features}
+    return {**accuracy(folds, predicted, codes, groups), "n_features": n_features}
 
 
 def prediction_tables(
@@ -105,5 +110,5 @@ def prediction_tables(
 def size_table(folds: list[Fold], codes: np.ndarray, groups: Any) -> pd.DataFrame:
     """Held-out accuracy at each panel size that every fold reached."""
     sizes = sorted(set.intersection(*(set(fold.by_size) for fold in folds)))
-    staged = {size: by_sample(folds, [fold.by_size[size] for fold in folds]) for size in sizes}
-    return pd.DataFrame([{"size": k, **accuracy(p, codes, groups)} for k, p in staged.items()])
+    rows = (accuracy(folds, [fold.by_size[k] for fold in folds], codes, groups) for k in sizes)
+    return pd.DataFrame([{"size": k, **row} for k, row in zip(sizes, rows, strict=True)])

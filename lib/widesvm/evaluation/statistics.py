@@ -57,10 +57,15 @@ def split_ratio(trials: pd.DataFrame) -> float:
     return float(trials["n_test"].sum() / trials["n_train"].sum())
 
 
+def corrected_share(splits: int, ratio: float) -> float:
+    """The share of one split's variance that a mean over splits keeps (Nadeau & Bengio 2003)."""
+    return 1 / splits + ratio
+
+
 def corrected_error(values: ArrayLike, ratio: float) -> float:
-    """Nadeau and Bengio's standard error of a mean over J splits: √((1/J + ratio) · variance)."""
+    """The standard error of a mean over overlapping splits."""
     x = np.asarray(values, float)
-    return float(np.sqrt((1 / len(x) + ratio) * x.var(ddof=1))) if len(x) > 1 else np.nan
+    return float(np.sqrt(corrected_share(len(x), ratio) * x.var(ddof=1))) if len(x) > 1 else np.nan
 
 
 def mean_interval(values: ArrayLike, ratio: float, level: float = 0.95) -> tuple[float, float]:

@@ -83,6 +83,6 @@ def methods(assessment: Assessment) -> Block:
 
 
 _NOT_A_FINDING = (
-    "These features are not a finding. Among many features, some separate any labels by chance, "
-    "and they look as convincing as these."
+    "These features are not a finding as things stand. Among many features, some separate any "
+    "labels by chance, and they look as convincing as these."
 )

@@ -30,7 +30,18 @@ def method_name(s: Summary) -> str:
 def verdict(s: Summary) -> str:
     if s["found"]:
         return f"A panel of {count(s['n_features'], 'feature')} predicts better than chance."
+    if _unconfirmed(s):
+        return (
+            "Not confirmed: the accuracy is above chance, but the full shuffled-label test was "
+            "not run. Use --shuffles 19 or more."
+        )
     return "Nothing was found: the panel cannot be told from chance."
+
+
+def _unconfirmed(s: Summary) -> bool:
+    """Only the test without refitting speaks against the panel, and it misses much."""
+    refitted = s["shuffled_labels"]["refitted"]
+    return not (s["found"] or refitted) and s["heldout_interval"][0] > s["chance"]
 
 
 def figures(s: Summary) -> dict[str, str]:
@@ -64,10 +75,18 @@ def evidence(s: Summary) -> str:
     )
     if s["found"]:
         return text + f"Shuffled labels rarely do as well ({p_value(s)})."
+    if _unconfirmed(s):
+        return text + (
+            f"The quick test, which shuffles one fold's labels at a time, did not rule out luck "
+            f"({p_value(s)}), but it can miss a real signal, above all in small folds. Run the "
+            "full test before you report these features or use this model."
+        )
     if s["shuffled_labels"]["p_value"] <= ALPHA:
         text += (
             f"It passes the shuffled-label test ({p_value(s)}), but the interval takes in chance."
         )
+    elif not s["shuffled_labels"]["refitted"]:
+        text += "The interval takes in chance."
     else:
         text += f"Shuffled labels do as well too often to rule out luck ({p_value(s)})."
     return (
@@ -155,9 +174,10 @@ def methods(s: Summary) -> list[str]:
         f"accuracy, the mean recall of the classes, was estimated by {rounds}"
         f"{' that kept each group together' if s['data']['groups'] else ''}. Imputation, scaling, "
         "selection and tuning used each training part alone. The 95% interval is Wilson's, at the "
-        f"effective number of {unit}; repeats do not narrow it. A result counts as found if that "
-        f"interval lies above chance and the shuffled-label test gives p ≤ {ALPHA}. The saved "
-        "model was fitted on all samples; held-out figures describe the procedure that made it.",
+        f"effective number of {unit}, with Nadeau and Bengio's (2003) correction for overlapping "
+        "training parts. A result counts as found if that interval lies above chance and the "
+        f"shuffled-label test gives p ≤ {ALPHA}. The saved model was fitted on all samples; "
+        "held-out figures describe the procedure that made it.",
         f"Seed {s['seed']}. Versions: {versions}. Data hash {s['data']['fingerprint'][:16]}.",
     ]
 
