@@ -255,7 +255,7 @@ def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
         numbers = random.normal(size=(9, 3)) * 10.0 ** random.integers(-20, 20, (9, 3))
         rows = [[word(), *row, word()] for row in numbers.tolist()]
         csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
-        grid = delimited.read_delimited(text.getvalue())
+        grid = delimited.read_delimited(text.getvalue().encode())
         np.testing.assert_array_equal(grid.numbers[:, 1:4], numbers)
         assert [list(grid.column(j)) for j in (0, 4)] == [[r[j] for r in rows] for j in (0, 4)]
 
@@ -267,8 +267,32 @@ def test_runs_of_spaces_split_as_in_python(ending, monkeypatch):
     gaps = partial(random.choice, [" ", "   ", " \t"])
     lines = [f"{gaps()[1:]}é{i}{gaps()}{i}.5{gaps()}-{i}x{gaps()[1:]}" for i in range(30)]
     lines[7], lines[20] = "", "  "
-    grid = delimited.read_delimited(ending.join(lines), separator=" ")
+    grid = delimited.read_delimited(ending.join(lines).encode(), separator=" ")
     assert [list(grid.row(i)) for i in range(30)] == [line.split() or [""] * 3 for line in lines]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_numerals_round_as_in_python(mark):
+    random = np.random.default_rng(5)
+    values = random.normal(size=6000) * 10.0 ** random.integers(-25, 25, 6000)
+    styles = zip(
+        random.choice(["", "+"], 6000), random.integers(20, size=6000), "efgE" * 1500, strict=True
+    )
+    cells = [format(x, "{}.{}{}".format(*style)) for x, style in zip(values, styles, strict=True)]
+    cells[-9:] = [
+        "9007199254740993",
+        "1e23",
+        "5e-324",
+        "1e-00007",
+        ".5",
+        "5.",
+        "007",
+        "-0",
+        "1e400",
+    ]
+    text = "\n".join(";".join(line) for line in np.reshape(cells, (-1, 10))).replace(".", mark)
+    numbers = delimited.read_delimited(text.encode(), mark).numbers
+    assert numbers.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
 
 def test_input_past_a_limit_is_refused(tmp_path):
@@ -284,6 +308,7 @@ def test_input_past_a_limit_is_refused(tmp_path):
 
 def test_a_file_too_large_for_memory_is_refused(path, monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 1000)
+    monkeypatch.setattr(limits, "_FEW_CELLS", 0)
     with pytest.raises(ValueError, match="GB of memory"):
         read(path)
 

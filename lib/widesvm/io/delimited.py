@@ -1,40 +1,26 @@
-"""Delimited text into a grid.
-
-CSV readers pay for every column, which is most of their time on wide tables. Here whole blocks of
-lines are split and converted as one flat array, whatever the table's shape.
-"""
+"""Delimited text, as UTF-8, into a grid."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widesvm.io.grid import NUMERAL, SWAP_MARKS, Grid, decimal_mark, flags, matches
+from widesvm.io import scan
+from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret
 from widesvm.io.limits import require_cells
 from widesvm.io.sheet import SAMPLE_ID
 
-_BLOCK = 2**20  # characters
+_BLOCK = 2**20  # bytes
 _WINDOW = 2**11
-# Stand-ins for a separator and a line break inside quotes.
-_SEPARATOR, _BREAK = "\x1f", "\x1e"
-
-
-class Block(NamedTuple):
-    lengths: np.ndarray  # cells in each line
-    numbers: np.ndarray  # one for each cell
-    kept: np.ndarray  # a mask of the cells that are kept as strings
-    strings: pa.DictionaryArray
 
 
 def read_delimited(
-    text: str,
+    text: bytes,
     decimal: str | None = None,
     *,
     separator: str | None = None,
@@ -42,43 +28,36 @@ def read_delimited(
     first_line: int = 1,
 ) -> Grid:
     """One row for each line. `first_line` is the number that messages give to the first."""
-    separator = separator or find_separator(text)
-    text = _mask_quoted(text, separator, quotes)
-    lines = _sample(text)
-    sample = _split("\n".join(lines), separator)
+    separator, sample = separator or find_separator(text), "\n".join([*_sample(text), ""])
     if decimal is None:
-        cells = _unquote(sample.flatten()[-_WINDOW:], separator, quotes)
-        decimal = decimal_mark(cells, suspect_points=separator == ";")
-    width = int(np.median(sample.value_lengths()))
-    try:
-        require_cells(len(text) * len(lines) // sum(len(line) + 1 for line in lines), width)
-    except ValueError:  # that was an estimate, and counting the lines takes time
-        require_cells(text.count("\n"), width)
+        tail = sample[-8 * _WINDOW :]
+        cells = re.findall(rf' *"[^"\n]*"|[^{re.escape(separator)}\n]+', tail)
+        decimal = decimal_mark(pa.array(cells[tail != sample :], pa.string()), separator == ";")
+    kinds, point = np.full(256, scan.OTHER, np.uint8), ord(decimal or ".")
+    marks = " \t", quotes, separator.replace(" ", " \t"), "\r\n"
+    for kind, characters in enumerate(marks, scan.PADDING):
+        kinds[list(characters.encode())] = kind
 
-    convert = partial(_convert, separator, quotes, decimal, _text_columns(sample))
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        blocks = list(pool.map(lambda span: convert(text[span], span.start == 0), _spans(text)))
+    # Spelling may matter in the first column, in ids, and among names or dates.
+    grid, lengths, _ = _scan(sample.encode(), kinds, point, np.zeros(1, bool), split=False)
+    body = grid.codes[((grid.codes == 0) & ~np.isnan(grid.numbers)).any(axis=1)]
+    long = np.r_[False, pc.binary_length(grid.words).to_numpy() > 4]  # longer than NaN or null
+    spelled = long[body[len(body) // 2 :]].any(axis=0)
+    for j, code in enumerate(grid.codes[0, :20]):
+        name = str(grid.words[code - 1]).strip(' "') if code else ""
+        spelled[j] |= not j or bool(re.match(SAMPLE_ID, name))
 
-    lengths = np.concatenate([block.lengths for block in blocks])
-    found = pa.concat_arrays([block.strings for block in blocks])
-    words = _unquote(found.dictionary, separator, quotes)
-    strings = pa.DictionaryArray.from_arrays(found.indices, words)
-    shape = len(lengths), lengths.max()
-    require_cells(*shape)
-    numbers, kept, start = np.empty(shape), np.empty(shape, bool), 0
-    while blocks:
-        block = blocks.pop(0)  # freed as the matrix fills
-        rows = slice(start, start := start + len(block.lengths))
-        for part, flat, gap in (numbers[rows], block.numbers, np.nan), (kept[rows], block.kept, 0):
-            if part.size == flat.size:
-                part[:] = flat.reshape(part.shape)
-            else:
-                part[:] = gap
-                part[np.arange(shape[1]) < block.lengths[:, None]] = flat
-    return _square(Grid.build(numbers, kept, strings, decimal), lengths, first_line)
+    text = text if text.endswith(b"\n") else text + b"\n"
+    grid, lengths, blocks = _scan(text, kinds, point, spelled)
+    numbers, codes = grid.numbers, grid.codes
+    words, values, final = interpret(_unquote(grid.words, quotes), decimal)
+    for rows, first in blocks:
+        scan.recode(numbers[rows].ravel(), codes[rows].ravel(), values[first:], final[first:])
+    whole = lengths > 0  # a line break inside quotes leaves a row unused
+    return _square(Grid(numbers, codes, words).take(whole), lengths[whole], first_line)
 
 
-def find_separator(text: str) -> str:
+def find_separator(text: bytes) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     sample = _sample(text)
     lines = re.sub(r'(?<![^\s,;|])"(?:[^"]++|"")*+"', "q", "\n".join(sample)).split("\n")
@@ -98,122 +77,67 @@ def find_separator(text: str) -> str:
     return best
 
 
-def _sample(text: str) -> list[str]:
+def _sample(text: bytes) -> list[str]:
     """Whole lines from the start and from three places further on."""
-    if len(text) < 8 * _WINDOW:
-        return [line for line in re.split("[\r\n]", text) if line.strip()] or [""]
-    lines, end = [], 0
+    lines, end, window = [], 0, _WINDOW if len(text) > 8 * _WINDOW else len(text)
     for quarter in range(4):
-        start = max(end, text.rfind("\n", 0, quarter * len(text) // 4) + 1)
-        end = text.find("\n", start + _WINDOW) + 1 or len(text)
-        lines += text[start:end].replace("\r", "\n").split("\n")
-    return [line for line in lines if line.strip()] or [""]
+        start = max(end, text.rfind(b"\n", 0, quarter * len(text) // 4) + 1)
+        end = text.find(b"\n", start + window) + 1 or len(text)
+        lines += text[start:end].splitlines()
+    return [line.decode() for line in lines if line.strip()] or [""]
 
 
-def _spans(text: str) -> Iterator[slice]:
-    start, size = 0, min(_BLOCK, max(len(text) // 8, 2**16))
-    while start < len(text):
-        end = text.find("\n", start + size) + 1 or len(text)
-        yield slice(start, end)
-        start = end
+def _scan(
+    text: bytes, kinds: np.ndarray, point: int, spelled: np.ndarray, split: bool = True
+) -> tuple[Grid, np.ndarray, Iterator[tuple[slice, int]]]:
+    """Cells, the lines' lengths, and each block's rows and the word that its codes count from."""
+    data, width, cuts = np.frombuffer(text, np.uint8), len(spelled), [0]
+    step = min(_BLOCK, max(len(text) // 4, 2**17)) if split else len(text)
+    while cuts[-1] < len(text):
+        cuts.append(text.find(b"\n", cuts[-1] + step) + 1 or len(text))
+    tops = np.cumsum([0, *(scan.count_lines(data[a:b]) for a, b in pairwise(cuts))])
+    require_cells(tops[-1], width)
+    numbers, codes = np.empty((tops[-1], width)), np.zeros((tops[-1], width), np.int32)
+    lengths, blocks = np.zeros(tops[-1], int), [slice(*rows) for rows in pairwise(tops)]
+
+    def read(rows: slice, start: int, stop: int) -> tuple[int, np.ndarray]:
+        words, hard = (np.empty((numbers[rows].size, size), np.int64) for size in (2, 3))
+        out = numbers[rows], codes[rows], lengths[rows], words, hard, np.zeros((2, scan.CACHE), int)
+        end, n_words, n_hard = scan.scan(data, start, stop, (kinds, point, spelled), out)
+        numerals = _pieces(text, hard[:n_hard, :2])
+        numerals = pc.replace_substring(numerals, ",", ".") if chr(point) == "," else numerals
+        numbers[rows].put(hard[:n_hard, 2], numerals.cast(pa.float64()).to_numpy())
+        return end, words[:n_words].copy()
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        run = pool.map if len(blocks) > 1 else map
+        ends, bounds = zip(*run(read, blocks, cuts, cuts[1:]), strict=True)
+    if (aligned := list(ends) == cuts[1:]) and lengths.max() <= width:
+        firsts = np.cumsum([0, *map(len, bounds[:-1])])
+        words = _pieces(text, np.concatenate(bounds)).cast(pa.string())
+        return Grid(numbers, codes, words), lengths, zip(blocks, firsts, strict=True)
+    # A block began inside quotes, or a line is longer than expected.
+    spelled = np.pad(spelled, (0, aligned * (lengths.max() - width)))
+    return _scan(text, kinds, point, spelled, split and aligned)
 
 
-def _mask_quoted(text: str, separator: str, quotes: str) -> str:
-    """Hide the separators and line breaks inside quoted cells, so that a plain split is right."""
-    hide = str.maketrans({separator: _SEPARATOR, "\n": _BREAK, "\r": None})
-    edge = rf"{re.escape(separator)}\r\n"
-    for q in filter(text.__contains__, quotes):
-        opening = rf"{q}(?:(?<![^{edge}]{q})|(?<=[{edge}] {q}))"
-        inside = rf"(?:[^{q}{edge}]++|{q}{q})*+[{edge}](?:[^{q}]++|{q}{q})*+"
-        text = re.sub(
-            rf"{opening}{inside}{q}(?= *(?![^{edge}]))", lambda m: m[0].translate(hide), text
-        )
-    return text
+def _pieces(text: bytes, bounds: np.ndarray) -> pa.Array:
+    """The strings between pairs of ascending positions."""
+    offsets = pa.py_buffer(np.append(bounds, len(text)))
+    every = pa.LargeStringArray.from_buffers(bounds.size, offsets, pa.py_buffer(text))
+    return every.take(np.arange(0, bounds.size, 2))
 
 
-def _unquote(cells: pa.Array, separator: str, quotes: str) -> pa.Array:
+def _unquote(cells: pa.Array, quotes: str) -> pa.Array:
     cells = pc.ascii_trim_whitespace(cells)
     for quote in quotes:
         quoted = pc.and_(pc.starts_with(cells, quote), pc.ends_with(cells, quote))
         if quoted.true_count:
             inside = pc.utf8_slice_codeunits(cells.filter(quoted), 1, -1)
-            for old, new in (2 * quote, quote), (_SEPARATOR, separator), (_BREAK, "\n"):
+            for old, new in (2 * quote, quote), ("\r", ""):
                 inside = pc.replace_substring(inside, old, new)
             cells = pc.replace_with_mask(cells, quoted, inside)
     return cells
-
-
-def _split(text: str, separator: str) -> pa.ListArray:
-    """The cells of each line. This is quicker than pyarrow's split, which copies each cell."""
-    data = text.encode()
-    if b"\r" in data:
-        data = b"\n".join([*data.splitlines(), b""])
-    if not data.endswith(b"\n"):
-        data += b"\n"
-    if separator == " ":
-        data = data.replace(b"\t", b" ")
-    characters = np.frombuffer(data, np.uint8)
-    breaks = characters == ord("\n")
-    ends = np.flatnonzero(breaks | (characters == ord(separator)))
-    starts = np.r_[0, np.searchsorted(ends, np.flatnonzero(breaks)) + 1]
-    offsets = np.zeros(len(ends) + 1, np.int32)
-    offsets[1:] = ends - np.arange(len(ends))
-    if separator == " ":  # a run of spaces is one separator, and an empty line has one cell
-        real = np.diff(offsets) > 0
-        counts = np.add.reduceat(real, starts[:-1], dtype=int)
-        real[starts[:-1][counts == 0]] = True
-        offsets, starts = offsets[np.r_[real, True]], np.r_[0, np.cumsum(np.maximum(counts, 1))]
-    buffers = map(pa.py_buffer, (offsets, data.translate(None, f"{separator}\n".encode())))
-    cells = pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
-    return pa.ListArray.from_arrays(starts.astype(np.int32), cells)
-
-
-def _text_columns(sample: pa.ListArray) -> np.ndarray:
-    """Columns whose spelling may matter: the first, ids, and what looks like names or dates."""
-    header = (name.strip(' "') for name in sample[0].values[:20].to_pylist())
-    ids = [j for j, name in enumerate(header) if re.match(SAMPLE_ID, name)]
-    lines = (sample[len(sample) // 2].values, sample[-1].values)
-    plain = r"""^[ "']*(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|)[ "']*$"""
-    return np.unique([0, *ids, *chain(*(np.flatnonzero(~matches(line, plain)) for line in lines))])
-
-
-def _convert(
-    separator: str, quotes: str, decimal: str | None, spelled: np.ndarray, text: str, first: bool
-) -> Block:
-    """Convert the plain numerals of some lines, and return the other cells as they are."""
-    lines = _split(text, separator)
-    cells, starts = lines.values, lines.offsets.to_numpy()
-    lengths = np.diff(starts)
-
-    digits = cells
-    if pc.starts_with(cells[-1:], " ").true_count or text.rstrip()[-1:] in quotes:
-        digits = pc.ascii_trim(cells, " " + quotes)
-    _, offset_buffer, data = digits.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1)
-    if decimal == ",":
-        data = pa.py_buffer(data.to_pybytes().translate(SWAP_MARKS))
-    filled = offsets[1:] > offsets[:-1]
-    plain = filled.copy()
-    if data.size:
-        initial = np.frombuffer(data, np.uint8).take(offsets[:-1], mode="clip")
-        plain &= (initial >= ord("+")) & (initial <= ord("9"))
-    plain[(starts[:-1, None] + spelled)[spelled < lengths[:, None]]] = False
-    if first:  # names can look like numbers: 1.10, 2E5
-        counts = np.add.reduceat(filled, starts[:-1], dtype=int)
-        plain[: starts[np.argmax(counts > counts.max() / 2) + 1]] = False
-
-    def candidates() -> pa.Array:
-        valid = pa.py_buffer(np.packbits(plain, bitorder="little"))
-        return pa.Array.from_buffers(pa.string(), len(cells), [valid, offset_buffer, data])
-
-    try:
-        numbers = candidates().cast(pa.float64())
-    except pa.ArrowInvalid:
-        plain &= flags(pc.match_substring_regex(candidates(), NUMERAL).fill_null(False))
-        numbers = candidates().cast(pa.float64())
-    kept = filled & ~plain
-    strings = cells.take(np.flatnonzero(kept)).dictionary_encode()
-    return Block(lengths, numbers.to_numpy(zero_copy_only=False), kept, strings)
 
 
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
@@ -221,8 +145,9 @@ def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     width = int(np.argmax(np.bincount(lengths, weights=lengths)))
     top, bottom = np.flatnonzero(lengths >= width)[[0, -1]].tolist()
     ends_empty = not grid.take(columns=slice(width - 1, width)).filled().any()
+    counts = grid.take(slice(top, top + 2)).T.n_numbers  # a header has fewer than the next line
     ragged = lengths != width
-    for line in np.flatnonzero(ragged)[grid.take(ragged).filled().any(axis=1)]:
+    for line in np.flatnonzero(ragged)[grid.take(ragged).used_rows()]:
         cells = grid.row(line)
         if lengths[line] > width and not any(cells[width:]):
             continue
@@ -231,7 +156,7 @@ def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
         remark = cells[0].startswith("#") or (line > bottom + 1 and lengths[line] <= width / 2)
         if remark and (line < top or np.isnan(grid.numbers[line]).all()):
             grid.numbers[line], grid.codes[line] = np.nan, 0
-        elif line == top - 1 and lengths[line] == width - 1 > 1 and _starts_data(grid, top):
+        elif line == top - 1 and lengths[line] == width - 1 > 1 and counts[0] >= counts[-1] / 2:
             for matrix in (grid.numbers, grid.codes):  # R gives its row names no heading
                 matrix[line] = np.roll(matrix[line], 1)
         elif line >= top or lengths[line] > max(3, width / 2):
@@ -241,9 +166,3 @@ def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
                 "an unquoted separator."
             )
     return grid
-
-
-def _starts_data(grid: Grid, line: int) -> bool:
-    """Whether a line holds about as many numbers as the next one, unlike a header."""
-    counts = (~np.isnan(grid.numbers[line : line + 2])).sum(axis=1)
-    return counts[0] >= counts[-1] / 2

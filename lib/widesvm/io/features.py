@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from widesvm.io.grid import MISSING, Grid, cut, fold, matches
+from widesvm.io.grid import MISSING, Grid, fold, matches
 from widesvm.io.labels import merge_spellings
 from widesvm.io.sheet import (
     ID_OR_GENE,
@@ -34,9 +34,8 @@ def all_features(
     """The measurements of the chosen samples, without ids, free text or copies of the label."""
     cells = sheet.cells.take(rows)
     names = pd.Index(sheet.arrow_names.to_pandas())
-    repeats = np.zeros(len(names), bool)
-    if len(set(sheet.names)) < len(names):
-        names, repeats = pd.Index(unique(sheet.names), dtype=str), names.duplicated()
+    if (repeats := names.duplicated()).any():
+        names = pd.Index(unique(sheet.names), dtype=str)
     usable, kept = ~sheet.called(unused), sheet.called(sheet.keep)
 
     def set_aside(columns: np.ndarray | list, reason: str) -> None:
@@ -67,22 +66,19 @@ def all_features(
     codings, free_text = {}, np.zeros(len(names), bool)
     for j in np.flatnonzero(usable & (cells.n_text > 0)).tolist():
         values = cells.column(j)
-        if cells.n_numbers[j] >= cells.n_text[j] or cells.is_measurement(j):
-            raise _not_a_number(cells, y.index, j, names[j])
         levels = sorted(set(merge_spellings(values)), key=lambda level: (fold(level), level))
         levels = [level for level in levels if level.lower() not in _NO_LEVEL]
-        if len(levels) == 2 and not cells.n_numbers[j]:
+        free_text[j] = len(levels) != 2 or cells.n_numbers[j]
+        numeric = cells.n_numbers[j] >= cells.n_text[j] or cells.is_measurement(j)
+        if numeric or (free_text[j] and kept[j]):
+            raise _not_a_number(cells, y.index, j, names[j])
+        if not free_text[j]:
             codings[names[j]] = {level: code for code, level in enumerate(levels)}
             cells.numbers[:, j] = _coded(values, codings[names[j]], names[j])
-        elif kept[j]:
-            raise _not_a_number(cells, y.index, j, names[j])
-        else:
-            free_text[j] = True
     set_aside(free_text, "text without exactly two levels")
     if len(copies := np.flatnonzero(_follows(cells.numbers, y.factorize()[0]) & usable)):
-        set_aside(
-            [j for j in copies if _recodes(names[j], cells.column(j), y)], "a copy of the label"
-        )
+        recoded = [j for j in copies if _recodes(names[j], cells.column(j), y)]
+        set_aside(recoded, "a copy of the label")
         natural = matches(sheet.names[copies], _VARIANT) | _by_chance(cells.numbers, y)
         ask(copies[~natural], "has one value for each class. It may be a recoded label")
     if not usable.any():
@@ -94,7 +90,7 @@ def all_features(
         notes.append(f"Coded as 0, 1: {listed(shown)}.")
     if len(renamed := names[usable & repeats]):
         notes.append(f"Numbered the repeated names: {listed(renamed)}.")
-    return _frame(cut(cells.numbers, slice(None), usable), y.index, names[usable]), codings
+    return _frame(cells.take(columns=usable), y.index, names[usable]), codings
 
 
 def locate(names: np.ndarray, features: Sequence[str]) -> dict[str, list[int]]:
@@ -150,15 +146,15 @@ def named_features(
         )
     matrix = np.zeros((len(ids), len(features)), order="F")
     for column, name in enumerate(features):
-        if name in found:
-            j = found[name][0]
-            if name in codings:
-                matrix[:, column] = _coded(cells.column(j), codings[name], name)
-            elif cells.n_text[j]:
-                raise _not_a_number(cells, ids, j, name)
-            else:
-                matrix[:, column] = cells.numbers[:, j]
-    return _frame(matrix, ids, pd.Index(features, dtype=str))
+        if name not in found:
+            continue
+        if name in codings:
+            matrix[:, column] = _coded(cells.column(found[name][0]), codings[name], name)
+        elif cells.n_text[j := found[name][0]]:
+            raise _not_a_number(cells, ids, j, name)
+        else:
+            matrix[:, column] = cells.numbers[:, j]
+    return _frame(Grid.of(matrix), ids, pd.Index(features, dtype=str))
 
 
 def _coded(values: np.ndarray, coding: Mapping[str, int], name: str) -> list[float]:
@@ -177,17 +173,11 @@ def _follows(numbers: np.ndarray, classes: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         for a, b in pairs[:: len(pairs) // 20 + 1]:  # few columns are left after this
             columns = columns[~(np.abs(numbers[a, columns] - numbers[b, columns]) > 0)]
-    left = numbers[:, columns]
-    lows, highs = (
-        np.array([extreme.reduce(left[classes == c]) for c in np.unique(classes)])
-        for extreme in (np.fmin, np.fmax)
-    )
-    found = np.zeros(numbers.shape[1], bool)
-    found[columns] = (
-        (lows == highs).all(axis=0)
-        & (lows != lows[0]).any(axis=0)
-        & (np.isnan(left).mean(axis=0) < 0.5)
-    )
+    left, found = numbers[:, columns], np.zeros(numbers.shape[1], bool)
+    parts = [left[classes == c] for c in range(classes.max() + 1)]
+    lows, highs = (np.array([*map(extreme.reduce, parts)]) for extreme in (np.fmin, np.fmax))
+    measured = np.isnan(left).mean(axis=0) < 0.5
+    found[columns] = (lows == highs).all(axis=0) & (lows != lows[0]).any(axis=0) & measured
     return found
 
 
@@ -195,9 +185,8 @@ def _recodes(name: str, values: np.ndarray, y: pd.Series) -> bool:
     """Whether a column that follows the classes is named or spelled after them."""
     labels = [fold(label) for label in y]
     words = set(re.split(r"[\W_]+", fold(name)))
-    if words & {fold(y.name), *(label for label in labels if len(label) > 1)}:
-        return True
-    if any(re.match(LABEL, word) or re.match(LIKELY_LABEL, word) for word in words - {"y"}):
+    named = any(re.match(f"{LABEL}|{LIKELY_LABEL}", word) for word in words - {"y"})
+    if named or words & {fold(y.name), *(label for label in labels if len(label) > 1)}:
         return True
     spelled = all(map(str.startswith, labels, map(fold, values)))  # T for tumor
     return name == "y" or (spelled and not pd.api.types.is_numeric_dtype(y))
@@ -224,11 +213,11 @@ def _not_a_number(cells: Grid, ids: pd.Index, column: int, name: str) -> ValueEr
     )
 
 
-def _frame(matrix: np.ndarray, ids: pd.Index, names: pd.Index) -> pd.DataFrame:
-    if (infinite := np.isinf(matrix)).any():
-        row, column = np.unravel_index(infinite.argmax(), matrix.shape)
+def _frame(cells: Grid, ids: pd.Index, names: pd.Index) -> pd.DataFrame:
+    if not cells.complete and (infinite := np.isinf(cells.numbers)).any():
+        row, column = np.unravel_index(infinite.argmax(), cells.shape)
         raise ValueError(
             f"{names[column]!r} is infinite for sample {ids[row]!r}, perhaps from the logarithm "
             "of zero. Correct or empty such cells."
         )
-    return pd.DataFrame(matrix, ids, names, copy=False)
+    return pd.DataFrame(cells.numbers, ids, names, copy=False)

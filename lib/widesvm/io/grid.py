@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,9 +18,9 @@ MISSING = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 NUMERAL = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
-SWAP_MARKS = bytes.maketrans(b".,", b",.")
 _ALMOST_A_NUMBER = r"(?!\d\d?\.\d\d?\.\d+$)[(<>≤≥~$€£\s]*[-−+]?\d[\d.,\s]*[%)€-]?"  # no date
 _DECORATION = re.compile(r"^'(?=[=+@-])|(?<=\w)\.$")  # write_csv adds that apostrophe
+_GROUP = "' \xa0\u2007\u2009\u202f"  # between thousands
 _PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 Selection = np.ndarray | slice
@@ -36,28 +38,19 @@ class Grid:
     numbers: np.ndarray
     codes: np.ndarray
     words: pa.Array
+    complete: bool = False  # every cell is known to hold a finite number
 
     @classmethod
-    def build(
-        cls,
-        numbers: np.ndarray,
-        where: np.ndarray | None = None,
-        cells: pa.Array | None = None,
-        decimal: str | None = None,
-    ) -> "Grid":
-        """Take over `numbers`, and put the strings `cells`, row by row, at the mask `where`."""
-        codes = np.zeros(numbers.shape, np.int32, "F" if numbers.flags.f_contiguous else "C")
-        if where is None or cells is None or not len(cells):
-            return cls(numbers, codes, pa.array([""]))
-        encoded = cells.dictionary_encode()
-        words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
-        values = _parse(words, decimal)
-        missing = flags(pc.is_in(pc.ascii_lower(words), pa.array(MISSING)))
-        signs = np.where(missing | ~np.isnan(values), -1, 1) * flags(pc.not_equal(words, ""))
-        positions = np.flatnonzero(where)
-        numbers.put(positions, values.take(index))
-        codes.put(positions, (signs * np.arange(1, len(words) + 1)).astype(np.int32).take(index))
-        return cls(numbers, codes, pa.concat_arrays([pa.array([""]), words]))
+    def of(cls, numbers: np.ndarray) -> "Grid":
+        order: Literal["C", "F"] = "F" if numbers.flags.f_contiguous else "C"
+        return cls(numbers, np.zeros(numbers.shape, np.int32, order), pa.array([""]))
+
+    def with_text(self, where: np.ndarray, cells: pa.Array, decimal: str | None = None) -> "Grid":
+        """Put strings, row by row, at a mask of cells or of rows. The matrices are taken over."""
+        words, *found = interpret(cells, decimal)
+        shape = int(where.sum()), *self.shape[where.ndim :]
+        self.numbers[where], self.codes[where] = (part.reshape(shape) for part in found)
+        return Grid(self.numbers, self.codes, words)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -65,25 +58,25 @@ class Grid:
 
     @property
     def T(self) -> "Grid":
-        return Grid(self.numbers.T, self.codes.T, self.words)
+        return Grid(self.numbers.T, self.codes.T, self.words, self.complete)
 
     def take(self, rows: Selection = slice(None), columns: Selection = slice(None)) -> "Grid":
         """Part of the grid, chosen by slices or masks. Adjacent cells are not copied."""
-        if all(
-            np.all(chosen) if isinstance(chosen, np.ndarray) else chosen == slice(None)
-            for chosen in (rows, columns)
-        ):
+        rows, columns = _span(rows), _span(columns)
+        numbers = self.numbers[rows][:, columns]
+        if numbers.shape == self.shape:
             return self
-        return Grid(cut(self.numbers, rows, columns), cut(self.codes, rows, columns), self.words)
+        complete = self.complete or ("gaps" in vars(self) and not self.gaps[columns].any())
+        return Grid(numbers, self.codes[rows][:, columns], self.words, complete)
 
     def column(self, position: int | np.integer) -> np.ndarray:
         """One column as strings."""
         codes, numbers = self.codes[:, position], self.numbers[:, position]
         text = self.words.take(np.abs(codes)).to_numpy(zero_copy_only=False)
-        plain = (codes == 0) & ~np.isnan(numbers)
-        distinct, which = np.unique(numbers[plain] + 0.0, return_inverse=True)  # −0 reads as 0
-        spelled = [repr(number).removesuffix(".0") for number in distinct.tolist()]
-        text[plain] = np.array(spelled, object)[which]
+        if (plain := (codes == 0) & ~np.isnan(numbers)).any():
+            which, distinct = pd.factorize(numbers[plain] + 0.0)  # −0 reads as 0
+            spelled = [repr(number).removesuffix(".0") for number in distinct.tolist()]
+            text[plain] = np.array(spelled, object)[which]
         return text
 
     def row(self, position: int | np.integer) -> np.ndarray:
@@ -92,6 +85,12 @@ class Grid:
     def filled(self) -> np.ndarray:
         """A mask of the cells that are not empty."""
         return ~np.isnan(self.numbers) | (self.codes != 0)
+
+    def used_rows(self) -> np.ndarray:
+        """A mask of the rows that are not empty. The first cells settle most."""
+        used = np.asarray(self.take(columns=slice(1)).filled().any(axis=1))
+        used[~used] = self.take(~used).filled().any(axis=1)
+        return used
 
     def is_whole(self, position: int | np.integer) -> bool:
         """Whether no number in a column has a fraction."""
@@ -107,41 +106,51 @@ class Grid:
         return sum(bool(re.fullmatch(_ALMOST_A_NUMBER, word)) for word in words) > len(words) / 2
 
     @cached_property
+    def gaps(self) -> np.ndarray:
+        """A mask of the columns with any cell that is no finite number. Only they need counting."""
+        return ~np.isfinite(self.numbers[: 0 if self.complete else None]).all(axis=0)
+
+    @cached_property
     def n_numbers(self) -> np.ndarray:
         """How many numbers each column holds."""
-        return len(self.numbers) - _count(np.isnan(self.numbers))
+        return len(self.numbers) - self._count(np.isnan(self.numbers[:, _span(self.gaps)]))
 
     @cached_property
     def n_text(self) -> np.ndarray:
         """How many cells of each column are neither a number nor missing."""
-        return _count(self.codes > 0)
+        return self._count(self.codes[:, _span(self.gaps)] > 0)
+
+    def _count(self, mask: np.ndarray) -> np.ndarray:
+        counts = np.zeros(self.shape[1], int)
+        counts[self.gaps] = mask.sum(axis=0, dtype=np.int32)
+        return counts
 
 
-def cut(matrix: np.ndarray, rows: Selection, columns: Selection) -> np.ndarray:
-    return matrix[_span(rows)][:, _span(columns)]
-
-
-def flags(array: pa.Array) -> np.ndarray:
-    return array.to_numpy(zero_copy_only=False)
+def interpret(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The `words` of a grid that holds these strings, and the number and the code of each."""
+    encoded = cells.dictionary_encode()
+    words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
+    values = _parse(words, decimal)
+    missing = np.asarray(pc.is_in(pc.ascii_lower(words), pa.array(MISSING, pa.string())))
+    signs = np.where(missing | ~np.isnan(values), -1, 1) * np.asarray(pc.not_equal(words, ""))
+    codes = (signs * np.arange(1, len(words) + 1)).astype(np.int32)
+    return pa.concat_arrays([pa.array([""]), words]), values[index], codes[index]
 
 
 def matches(cells: pa.Array | Iterable[str], pattern: str) -> np.ndarray:
-    if not isinstance(cells, pa.Array):
-        cells = pa.array(cells, pa.string())
-    return flags(pc.match_substring_regex(cells, pattern))
+    return np.array(pc.match_substring_regex(pa.array(cells, pa.string()), pattern))
 
 
 def tidied(words: Iterable[str]) -> np.ndarray:
-    return _tidy(pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
+    return np.array(_tidy(pa.array(words, pa.string())))
 
 
 def _tidy(words: pa.Array) -> pa.Array:
     """Words without padding, and with accents stored in one way."""
     words = pc.utf8_trim(words, _PADDING)
     foreign = pc.invert(pc.string_is_ascii(words))
-    if composed := [unicodedata.normalize("NFC", w) for w in words.filter(foreign).to_pylist()]:
-        return pc.replace_with_mask(words, foreign, pa.array(composed))
-    return words
+    composed = [unicodedata.normalize("NFC", word) for word in words.filter(foreign).to_pylist()]
+    return pc.replace_with_mask(words, foreign, pa.array(composed)) if composed else words
 
 
 def fold(word: object) -> str:
@@ -160,7 +169,7 @@ def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:
     grouped = matches(cells, r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$")
     votes = {}
     for mark, other in (".,", ",."):
-        fraction = rf"[\d{other}'\pZ]*[{mark}]\d+([eE][+-]?\d+)?"
+        fraction = rf"[\d{other}{_GROUP}]*[{mark}]\d+([eE][+-]?\d+)?"
         millions = rf"\d{{1,3}}([{other}]\d{{3}}){{2,}}"
         votes[mark] = (matches(cells, rf"^[+\-−]?({fraction}|{millions})$") & ~grouped).sum()
     if any(votes.values()):
@@ -179,11 +188,11 @@ def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:
 def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
     """Each word's value, or NaN. Thousands may be grouped only if the decimal mark is known."""
     values = np.full(len(words), np.nan)
-    likely = matches(words, r"^[+\-−]?([\d.,]+([eE'\pZ].*)?|(?i:inf|infinity))$")
+    likely = matches(words, rf"^[+\-−]?([\d.,]+([eE{_GROUP}].*)?|(?i:inf|infinity))$")
     if likely.any():
         words = pc.replace_substring(words.filter(likely), "−", "-")
         group = {".": ",", ",": ".", None: "'"}[decimal]
-        separator = rf"[{group}'\pZ]"
+        separator = rf"[{group}{_GROUP}]"
         grouped = matches(words, rf"^[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([^\d{group}]\d*)?$")
         words = pc.if_else(grouped, pc.replace_substring_regex(words, separator, ""), words)
         if decimal == ",":
@@ -191,13 +200,6 @@ def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
         numerals = pc.if_else(matches(words, NUMERAL), words, None)
         values[likely] = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values
-
-
-def _count(mask: np.ndarray) -> np.ndarray:
-    """Column sums. Finding the few columns that need one is quicker than summing them all."""
-    counts, needed = np.zeros(mask.shape[1], int), np.asarray(mask.any(axis=0))
-    counts[needed] = cut(mask, slice(None), needed).sum(axis=0, dtype=np.int32)
-    return counts
 
 
 def _span(selection: Selection) -> Selection:

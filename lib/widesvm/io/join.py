@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from widesvm.io.grid import fold
+from widesvm.io.grid import Grid, fold
 from widesvm.io.layout import is_counter, orient, past_row_numbers, row_numbers
-from widesvm.io.sheet import Sheet, from_strings, listed
+from widesvm.io.sheet import Sheet, from_grid, listed
 
 
 class Match(NamedTuple):
@@ -24,8 +26,10 @@ def upright(labels: Sheet) -> Sheet:
     rows, columns = labels.cells.shape
     if rows <= 3 and columns > rows + 3 and not labels.samples_in:
         lines = [labels.band, labels.names, *(labels.cells.row(i) for i in range(rows))]
-        labels = from_strings(np.transpose([line for line in lines if line is not None]))
-    labels = orient(labels, lambda _: 0, samples_in="rows")
+        table = np.transpose([line for line in lines if line is not None])
+        grid, cells = Grid.of(np.empty(table.shape)), pa.array(table.ravel(), pa.string())
+        labels = from_grid(grid.with_text(np.ones(columns, bool), cells))
+    labels = orient(labels, lambda _: 0, "rows")
     j = past_row_numbers(labels)
     if len(labels.extras) <= j < len(labels.names) - 1:  # numbers, under a name of the user's own
         first = labels.cells.column(j)
@@ -63,12 +67,16 @@ def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray]
     """A function that puts a column of the labels file in the table's order."""
     samples, labelled = table.cells.shape[0], labels.cells.shape[0]
     match = _best_match(table, labels)
+    if match is None and samples != labelled:
+        raise ValueError(
+            f"The table ({samples:,} rows, {table.cells.shape[1]:,} columns) and the labels file "
+            f"({labelled:,} labels) share no sample id, and their counts differ."
+        )
+    if match is None or (is_counter(match.samples) and is_counter(match.labelled)):
+        _check_order(table, labels)
     if match is None:
-        _check_positions(table, labels)
         notes.append("Labels are matched by position: the files share no id, and the counts agree.")
         return lambda values: values
-    if is_counter(match.samples) and is_counter(match.labelled):
-        _check_order(table, labels)
     rows = {key: row for row, key in enumerate(match.labelled) if key}
     if match.shared < min(samples, labelled):
         # Row numbers that start elsewhere, or have gaps, would pair the wrong rows.
@@ -120,7 +128,8 @@ def _spellings(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str], 
     ours, theirs = list(map(_loose, ours)), list(map(_loose, theirs))
     yield ours, theirs
     if set(ours).isdisjoint(theirs):
-        yield list(map(_squeezed, ours)), list(map(_squeezed, theirs))
+        squeezed = partial(re.sub, r"(?<=[^\d-])-*0*(?=\d)", "")  # wt-01 and wt1
+        yield list(map(squeezed, ours)), list(map(squeezed, theirs))
         yield _shortened(ours, set(theirs)), theirs
         yield ours, _shortened(theirs, set(ours))
 
@@ -149,21 +158,6 @@ def _ids(sheet: Sheet) -> dict[str, np.ndarray]:
 def _loose(sample: str) -> str:
     """An id without what R and spreadsheets change: X007, 007 and 7; TCGA.A1 and TCGA-A1."""
     return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", "-", fold(sample)))
-
-
-def _squeezed(sample: str) -> str:
-    """A loose id with no padding between its letters and its number: wt-01 and wt1."""
-    return re.sub(r"(?<=[^\d-])-*0*(?=\d)", "", sample)
-
-
-def _check_positions(table: Sheet, labels: Sheet) -> None:
-    samples, labelled = table.cells.shape[0], labels.cells.shape[0]
-    if samples != labelled:
-        raise ValueError(
-            f"The table ({samples:,} rows, {table.cells.shape[1]:,} columns) and the labels file "
-            f"({labelled:,} labels) share no sample id, and their counts differ."
-        )
-    _check_order(table, labels)
 
 
 def _check_order(table: Sheet, labels: Sheet) -> None:

@@ -114,20 +114,20 @@ def tidy_labels(
             )
     else:
         wanted = _requested(sizes, classes)
-    keep = pd.Series(labels, dtype=object).isin(wanted).to_numpy()
-    y = pd.Series(labels[keep], name=name, dtype=str)
+    keep = np.array([label in wanted for label in labels])
     if len(wanted) < 2:
         raise ValueError(
             f"Two classes or more are needed, and {name!r} gives {listed(wanted) or 'none'}."
         )
-    if classes is None and not _is_few(Counter(labels[keep])):
+    if classes is None and not _is_few(Counter({label: sizes[label] for label in wanted})):
         raise ValueError(
-            f"{name!r} has {len(wanted):,} different values in {len(y):,} samples, like a "
+            f"{name!r} has {len(wanted):,} different values in {keep.sum():,} samples, like a "
             "measurement or an id. Name a column of classes with --target."
         )
-    if all(re.fullmatch(r"-?\d{1,15}", _key(label)) for label in wanted):
-        y = y.map({label: int(_key(label)) for label in wanted})
-    return keep, y
+    which, found = pd.factorize(labels[keep])
+    if all(re.fullmatch(r"-?\d{1,15}", _key(label)) for label in found):
+        found = np.array([int(_key(label)) for label in found])
+    return keep, pd.Series(found[which], name=name)
 
 
 def _key(value: str) -> str:

@@ -30,11 +30,10 @@ _QUANTITY = r"(?i)(?<![a-z])(age|weight|height|bmi|count|dose|score|time|days|mo
 def orient(
     sheet: Sheet,
     evidence: Callable[[Sheet], float],
-    *,
     samples_in: str | None = None,
     id_column: str | None = None,
     target: str | None = None,
-    features: Collection[str] = (),
+    by_name: bool = False,
 ) -> Sheet:
     """The table with samples in rows, turned if that gives the higher `evidence`."""
     if samples_in not in (None, "rows", "columns"):
@@ -50,23 +49,18 @@ def orient(
     if direction == "rows":
         return _as_is(sheet, keys, target, id_column)
     key = next(iter(keys), None)
-    if features and not id_column:  # any column of names may be the one that the model knows
-        key = max(keys, key=lambda j: len(set(features).intersection(keys[j])), default=None)
+    if by_name and not id_column:  # any column of names may be the one that the model knows
+        key = max(keys, key=lambda j: len(set(sheet.keep).intersection(keys[j])), default=None)
     turned = _turned(sheet, keys, key, target)
-    if direction == "columns":
-        if not len(turned.cells.numbers):
-            raise ValueError("No column holds a sample's numbers.")
-        return turned
-
-    genes_in_rows = key is not None and sheet.named(GENE_ID)[key]
-    if (
-        genes_in_rows
-        and len(turned.cells.numbers)
-        and not (features or (target and sheet.find(target)))
-    ):
+    if direction == "columns" and not turned:
+        raise ValueError("No column holds a sample's numbers.")
+    genes_in_rows = key is not None and sheet.named(GENE_ID)[key] and not by_name
+    if turned and (direction or (genes_in_rows and not (target and sheet.find(target)))):
         return turned
     upright = _as_is(sheet, keys, target, id_column)
-    scores = evidence(upright), evidence(turned) if len(turned.cells.numbers) else -1
+    if not turned:
+        return upright
+    scores = evidence(upright), evidence(turned)
     if scores[0] == scores[1] > 0:
         raise ValueError(
             "The samples may be the rows or the columns. Say which with --samples-in rows or "
@@ -89,9 +83,8 @@ def row_numbers(cells: Grid) -> np.ndarray:
         ordered = (np.diff(numbers[:, likely], axis=0) == 1).all(axis=0)
         shuffled = (np.diff(np.sort(numbers[:, likely], axis=0), axis=0) == 1).all(axis=0)
         # Ranks, and small counts in a few samples, look the same.
-        found[likely] = (
-            shuffled if n >= 10 and shuffled.sum() <= 3 else ordered & ((n >= 8) | (likely == 0))
-        )
+        few = n >= 10 and shuffled.sum() <= 3
+        found[likely] = shuffled if few else ordered & ((n >= 8) | (likely == 0))
     return found
 
 
@@ -169,8 +162,8 @@ def _serial_numbers(sheet: Sheet) -> dict[int, bool]:
                 found[j] = bool(counter or (rising > 0.8 and j <= first))
         elif distinct == n >= 10 and (odd or rising == 1) and not re.search(_QUANTITY, name):
             stem = re.sub(r"[\W_]*\d+$", "", name)
-            if sure := counter or bool(re.match(f"{SAMPLE_ID}|{_CORNER}", name)):
-                found[j] = sure
+            if counter or re.match(f"{SAMPLE_ID}|{_CORNER}", name):
+                found[j] = True
             elif not re.search(r"\d", name) or re.match(f"{SAMPLE_ID}|{_PLACEHOLDER}", stem):
                 found[j] = False  # unlike TP53 or gene1, the name may be anything
     return found
@@ -188,28 +181,25 @@ def _as_is(sheet: Sheet, keys: dict, target: str | None, id_column: str | None =
     )
 
 
-def _turned(
-    sheet: Sheet, keys: dict[int, np.ndarray], key: int | None, target: str | None
-) -> Sheet:
+def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sheet | None:
     """Take the columns for samples, apart from those that describe the genes."""
     cells = sheet.cells
     about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(GENE_ID, GENE_FACT, TOTAL)
     about[list(keys)] = True
+    if about.all():
+        return None
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
     for j in np.flatnonzero(about)[:5] if key is not None else ():
         if not all(names):  # a row of labels may be named in any of them
             blank = names == ""
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
-    notes = ["Samples are in columns."]
-    if key is not None and sheet.names[key]:
-        notes = [f"Samples are in columns, and {sheet.names[key]!r} names the features."]
+    title = "" if key is None else sheet.names[key]
+    notes = [f"Samples are in columns{title and f', and {title!r} names the features'}."]
     if others := [sheet.names[j] for j in np.flatnonzero(about) if j != key]:
         notes.append(f"Set aside (about the features): {listed(dict.fromkeys(others))}.")
     header = sheet.names[~about]
     names_samples = len(set(header)) > min(len(header) / 2, max(5, len(header) / 4)) and any(header)
     turned = Sheet(names, cells.take(columns=~about).T, keep=sheet.keep, notes=sheet.notes + notes)
-    if not len(header):
-        return turned
     turned.ids = header if names_samples else None
     turned = _as_is(turned, _name_columns(turned, None), target)
     corner = next((name for name in sheet.names[about] if name), "header")
@@ -227,13 +217,12 @@ def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarra
     names[blank] = [f"column {j + 1}" for j in blank]
     if len(blank) < len(names):
         return names
-    numeric = [
-        j for j in np.flatnonzero(sheet.cells.n_numbers >= sheet.cells.n_text) if j not in keys
-    ]
+    cells = sheet.cells
+    numeric = [j for j in np.flatnonzero(cells.n_numbers >= cells.n_text) if j not in keys]
     if target in ("first", "last") and numeric:
         names[numeric.pop(0 if target == "first" else -1)] = target
     elif len(numeric) > 2:
-        edges = sheet.cells.numbers[:, numeric[:25] + numeric[-25:]]
+        edges = cells.numbers[:, numeric[:25] + numeric[-25:]]
         small = ((edges == np.rint(edges)) & (np.abs(edges) <= 20)).all(axis=0)
         if small[0] != small[-1] and small[1:-1].mean() < 0.2:
             names[numeric.pop(0 if small[0] else -1)] = "class"

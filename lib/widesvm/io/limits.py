@@ -8,6 +8,7 @@ MAX_SAMPLES = 20_000
 MAX_FEATURES = 2_000_000
 
 _BYTES_PER_CELL = 24  # a number, a code for text, one copy of each
+_FEW_CELLS = 10**6  # asking the system would take a good part of the reading time
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -27,7 +28,8 @@ def require_cells(rows: int, columns: int) -> None:
             f"The table is past the limit of {MAX_SAMPLES:,} samples and {MAX_FEATURES:,} "
             f"features: it has {max(rows, columns):,} {'rows' if rows > columns else 'columns'}."
         )
-    require_memory(_BYTES_PER_CELL * int(rows) * int(columns), "Reading the table")
+    if (cells := int(rows) * int(columns)) > _FEW_CELLS:
+        require_memory(_BYTES_PER_CELL * cells, "Reading the table")
 
 
 def require_memory(needed: float, job: str) -> None:

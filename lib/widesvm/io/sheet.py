@@ -1,17 +1,20 @@
 """A table with named columns, and the step from a bare grid to it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widesvm.io.grid import Grid, flags, fold, matches
+from widesvm.io.grid import Grid, fold, matches
 
 _SUBJECT = (
     "sample|patient|subject|case|donor|participant|specimen|individual|record|study|animal|mouse"
@@ -57,7 +60,7 @@ class Sheet:
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # about samples; never features
     not_features: list[str] = field(default_factory=list)
     id_columns: dict[int, bool] = field(default_factory=dict)  # False if it may be a feature
-    keep: frozenset[str] = frozenset()  # names that the user says are features
+    keep: Sequence[str] = ()  # names that the user says are features
     band: np.ndarray | None = None  # the upper row of a two-row header
     sparse: bool = False  # a feature that is not mentioned is zero
     notes: list[str] = field(default_factory=list)
@@ -70,6 +73,8 @@ class Sheet:
     def _telling(self) -> list[int]:
         """The few columns whose names match any pattern, found in one pass over a million."""
         anything = "|".join((_HEADING, GENE_FACT, TOTAL, UNASSIGNED))
+        if len(self.names) < 500:  # pyarrow would compile the pattern each time
+            return list(compress(range(500), map(re.compile(anything).match, self.names)))
         return np.flatnonzero(matches(self.arrow_names, anything)).tolist()
 
     def named(self, *patterns: str) -> np.ndarray:
@@ -81,7 +86,7 @@ class Sheet:
 
     def find(self, name: str) -> list[int]:
         """The columns with this name or, failing that, with this name typed in another way."""
-        found = flags(pc.equal(self.arrow_names, name))
+        found = np.asarray(pc.equal(self.arrow_names, name))
         if not found.any():
             words = map(re.escape, re.split(r"[\s_]+", name.strip()))
             found = matches(self.arrow_names, "(?i)^" + r"[\s_]+".join(words) + "$")
@@ -114,28 +119,22 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
 
     `known` are names that the user gave, which mark a row as the header.
     """
-    filled = grid.filled()
-    rows = np.asarray(filled.any(axis=1))
-    if not rows.any():
+    if not (rows := grid.used_rows()).any():
         raise ValueError("The file holds no table.")
-    top = _first_row(grid, filled, np.flatnonzero(rows))
-    titles = [grid.row(i)[filled[i].argmax()] for i in np.flatnonzero(rows[:top])]
+    top = _first_row(grid, np.flatnonzero(rows))
+    titles = [next(filter(None, grid.row(i))) for i in np.flatnonzero(rows[:top])]
     notes = [f"Skipped above the table: {listed(titles)}."] if titles else []
     rows[:top] = False
-    columns = np.asarray(filled[top:].any(axis=0))
-    del filled
+    columns = grid.take(slice(top, None)).T.used_rows()
     last = np.flatnonzero(rows)[-1]
     if gaps := np.count_nonzero(~rows[top:last]):
         notes.append(f"Skipped {gaps:,} empty rows.")
     opening = grid.take(slice(last, last + 1)).column(columns.argmax())
-    if re.match(TOTAL, opening[0]):
+    if re.match(TOTAL, opening[0]) and last > top:
         rows[last] = False
         notes.append(f"Skipped the last row, {opening[0]!r}.")
-    if not rows.any():
-        raise ValueError("The file holds no table.")
     grid = grid.take(rows, columns)
-    sheet = _below_header(grid) if _has_header(grid, list(known)) else from_matrix(grid)
-    return sheet.but(notes=notes)
+    return (_below_header if _has_header(grid, known) else from_matrix)(grid).but(notes=notes)
 
 
 def from_matrix(grid: Grid) -> Sheet:
@@ -143,35 +142,23 @@ def from_matrix(grid: Grid) -> Sheet:
     return Sheet(np.full(grid.shape[1], "", object), grid)
 
 
-def from_strings(rows: Sequence[np.ndarray] | np.ndarray) -> Sheet:
-    table = np.array(rows, object)
-    where = np.ones(table.shape, bool)
-    return from_grid(Grid.build(np.empty(table.shape), where, pa.array(table.ravel(), pa.string())))
+def numbered(size: int, start: int = 1) -> np.ndarray:
+    return np.array([f"V{number}" for number in range(start, start + size)], object)
 
 
-def numbered(count: int, start: int = 1) -> np.ndarray:
-    return np.array([f"V{number}" for number in range(start, start + count)], object)
-
-
-def positional(count: int) -> np.ndarray:
+def positional(size: int) -> np.ndarray:
     """Names for the columns of a bare matrix, which fit no matrix of another width."""
-    return numbered(count) + f" of {count}"
+    return numbered(size) + f" of {size}"
 
 
 def unique(names: Sequence[str] | np.ndarray) -> list[str]:
     """Names with `_2`, `_3`, … after the repeats, passing over any that are taken."""
-    result = list(names)
-    taken = set(result)
-    if len(taken) < len(result):
-        suffixes: dict[str, int] = {}
-        for position, name in enumerate(result):
-            if name in suffixes:
-                while result[position] in taken:
-                    suffixes[name] += 1
-                    result[position] = f"{name}_{suffixes[name]}"
-                taken.add(result[position])
-            else:
-                suffixes[name] = 1
+    result, taken = list(names), set(names)
+    suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    for j in compress(count(), pd.Index(result).duplicated()) if len(taken) < len(result) else ():
+        while result[j] in taken:
+            result[j] = f"{names[j]}_{next(suffixes[names[j]])}"
+        taken.add(result[j])
     return result
 
 
@@ -182,15 +169,18 @@ def listed(names: Iterable[object], limit: int = 6) -> str:
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
-def _first_row(grid: Grid, filled: np.ndarray, rows: np.ndarray) -> int:
+def _first_row(grid: Grid, rows: np.ndarray) -> int:
     """A header names the columns that the rows below it use. Only its corner may be empty."""
-    used = np.flatnonzero(filled[rows[len(rows) // 2 :][:50]].any(axis=0))
+    used = np.flatnonzero(
+        grid.take(slice(rows[len(rows) // 2], None)).take(slice(50)).T.used_rows()
+    )
     for row in rows[1:10][np.diff(rows[:10]) > 1] if 0 < len(used) < 5 else ():
         names = grid.column(used[0])  # export details can be as wide as a list of labels
         if re.match(f"$|{_HEADING}", names[row]) and (names[rows] == names[row]).sum() == 1:
             return row
     used = used[1:] if len(used) > 1 else used
-    return next((row for row in rows[:1000] if filled[row, used].mean() > 0.6), rows[0])
+    full = (i for i in rows[:1000] if grid.take(slice(i, i + 1)).filled()[0, used].mean() > 0.6)
+    return next(full, rows[0])
 
 
 def _below_header(grid: Grid) -> Sheet:
@@ -217,7 +207,7 @@ def _below_header(grid: Grid) -> Sheet:
     return Sheet(names, body, band=band)
 
 
-def _has_header(grid: Grid, known: list[str]) -> bool:
+def _has_header(grid: Grid, known: Iterable[str]) -> bool:
     head, body = grid.row(0), grid.take(slice(1, 200))
     numerals = grid.numbers[0][~np.isnan(grid.numbers[0])]
     words = np.flatnonzero(grid.codes[0] > 0)

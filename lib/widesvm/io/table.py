@@ -1,6 +1,5 @@
 """Read a researcher's own file into features and labels. See docs/input-formats.md."""
 
-import codecs
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -89,15 +88,15 @@ def read_study(
     path = Path(path).expanduser()
     ignore, keep = ([x] if isinstance(x, str) else list(x or ()) for x in (ignore, keep))
     given = [name for name in (target, groups, id_column, *ignore, *keep) if name]
-    raw = _open(path, given, sheet, decimal, encoding).but(keep=frozenset(keep))
+    with _about(path):
+        raw = read_sheet(path, given, sheet, decimal, encoding).but(keep=keep)
     if not (labels or target) and path.suffix == ".gct" and path.with_suffix(".cls").is_file():
         labels = path.with_suffix(".cls")
         raw.notes.append(f"Labels are from {labels.name}.")
     side = None
     if labels:
-        side = _open(labels := Path(labels).expanduser(), given, encoding=encoding)
-        with _about(labels):
-            side = join.upright(side)
+        with _about(labels := Path(labels).expanduser()):
+            side = join.upright(read_sheet(labels, given, None, None, encoding))
         id_column = id_column or join.shared_id_column(raw, side)
     skip = [groups, *ignore] if groups else ignore
 
@@ -110,7 +109,7 @@ def read_study(
         return (rank > 0) + (rank == 3 and raw.band is not None)
 
     with _about(path):
-        data = orient(raw, evidence, samples_in=samples_in, id_column=id_column, target=target)
+        data = orient(raw, evidence, samples_in, id_column, target)
         if not (samples_in or data.samples_in or target or side):
             _doubt_tall(data, skip)
         notes, ids = data.notes, _ids(data)
@@ -126,12 +125,8 @@ def read_study(
             notes.append(f"Left out {(~rows).sum():,} samples {why}: {listed(ids[~rows])}.")
         grouping = None
         if groups:
-            in_side = side is not None and side.values(groups) is not None
-            values = (
-                arrange(require(side, groups, ""))
-                if side and in_side
-                else require(data, groups, "--groups")
-            )
+            beside = side.values(groups) if side else None
+            values = require(data, groups, "--groups") if beside is None else arrange(beside)
             grouping = _groups(groups, values[rows], y.index)
         elif data.ids is not None and len(set(data.ids[rows])) < len(y):
             notes.append("Some sample ids repeat. If samples share a patient, pass --groups.")
@@ -165,16 +160,13 @@ def read_features(
     the `codings` of the training `Table`. The other options are those of `read_study`.
     """
     path, features = Path(path).expanduser(), list(map(str, features))
-    raw = _open(path, [*features, id_column or ""], sheet, decimal, encoding)
-    raw.keep = frozenset(features)
+
+    def found(view: Sheet) -> int:
+        return len(locate(view.names, features))
+
     with _about(path):
-        data = orient(
-            raw,
-            lambda view: len(locate(view.names, features)),
-            samples_in=samples_in,
-            id_column=id_column,
-            features=set(features),
-        )
+        raw = read_sheet(path, [*features, id_column or ""], sheet, decimal, encoding)
+        data = orient(raw.but(keep=features), found, samples_in, id_column, by_name=True)
         require_shape(data.cells.shape[0], len(features))
         X = named_features(data, _ids(data), features, codings or {}, data.notes)
     if (blank := X.isna().all(axis=1)).any():
@@ -182,23 +174,6 @@ def read_features(
     if verbose:
         print("\n  ".join([f"{path.name}: {_size(X)}", *data.notes]), file=sys.stderr)
     return X
-
-
-def _open(
-    path: Path,
-    known: list[str],
-    sheet: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> Sheet:
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    try:
-        codecs.lookup(encoding or "utf-8")
-    except LookupError:
-        raise ValueError(f"--encoding: {encoding!r} is not a known encoding.") from None
-    with _about(path):
-        return read_sheet(path, sheet=sheet, decimal=decimal, encoding=encoding, known=known)
 
 
 @contextmanager

@@ -21,13 +21,15 @@ _COPIES_OF_TEXT = 4  # the bytes, and a string that widens when it meets a non-L
 
 
 def read_sheet(
-    path: Path,
-    *,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    known: Iterable[str] = (),
+    path: Path, known: Iterable[str], sheet: str | None, decimal: str | None, encoding: str | None
 ) -> Sheet:
+    """`known` are the names that the user gave. The other options are those of `read_study`."""
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
+    try:
+        expected = codecs.lookup(encoding).name if encoding else "utf"
+    except LookupError:
+        raise ValueError(f"--encoding: {encoding!r} is not a known encoding.") from None
     with path.open("rb", buffering=0) as stream:
         if not stream.seekable():
             raise ValueError("A pipe cannot be read. Save the data as a file.")
@@ -45,25 +47,26 @@ def read_sheet(
         content, used = _decode(_gunzip(stream, size) if zipped else stream.read(), encoding)
     if not content or content.isspace():
         raise ValueError("The file is empty.")
-    if re.search(r"[\x01-\x08]|\0[^\0]\0[^\0]\0", content[:4096]) or "\0\0\0\0" in content[-4096:]:
+    if re.search(rb"[\x01-\x08]|\0[^\0]\0[^\0]\0", content[:4096]) or bytes(4) in content[-4096:]:
         raise ValueError(
             "The file is damaged, or is none of the formats that can be read: delimited text, "
             "Excel, Parquet, ARFF, MATLAB, GCT, GEO, Orange or LIBSVM. If it is text, name its "
             "encoding, as in --encoding utf-16-le."
         )
-    result = text.read_text(
-        content if "\n" in content else content.replace("\r", "\n"), decimal, known
-    )
-    if not codecs.lookup(used).name.startswith(codecs.lookup(encoding).name if encoding else "utf"):
+    content = content if b"\n" in content else content.replace(b"\r", b"\n")
+    result = text.read_text(content, decimal, known)
+    if not codecs.lookup(used).name.startswith(expected):
         result.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
     return result
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    decoded = UnicodeDammit(
-        data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-    )
-    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8, and the encoding that it had."""
+    if not encoding and data.isascii():
+        return data, "utf-8"
+    given = [encoding] if encoding else []
+    decoded = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
+    return (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
 
 
 def _gunzip(stream: BinaryIO, size: int) -> bytes:

@@ -4,10 +4,11 @@ import pickle
 import re
 import subprocess
 import sys
-import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -41,7 +42,7 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
             raise pa.ArrowInvalid("rows are missing")
         names = tidied(table.column_names)
         numbers = np.empty((len(names), rows))
-        where, strings = np.zeros(numbers.shape, bool), []
+        where, strings = np.zeros(len(names), bool), []
         for j, column in enumerate(table.columns):
             if pa.types.is_floating(column.type) or (j and pa.types.is_integer(column.type)):
                 numbers[j] = column.to_numpy()
@@ -52,20 +53,16 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
     except (pa.ArrowException, OSError, UnicodeError) as error:
         reason = " ".join(str(error).split())
         raise ValueError(f"The Parquet file cannot be read ({reason}).") from error
-    cells = pa.concat_arrays(strings).fill_null("") if strings else None
-    return Sheet(names, Grid.build(numbers, where, cells, decimal).T)
+    cells = pa.chunked_array(strings, pa.string()).combine_chunks().fill_null("")
+    return Sheet(names, Grid.of(numbers).with_text(where, cells, decimal).T)
 
 
 def read_workbook(
     path: Path, sheet: str | None, decimal: str | None, known: Iterable[str]
 ) -> Sheet:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            require_memory(
-                3 * sum(part.file_size for part in archive.infolist()), "Reading the file"
-            )
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
-        pass  # an old .xls, or damage that the reader reports
+    # An old .xls is no zip file, and the reader reports damage.
+    with suppress(BadZipFile, NotImplementedError, UnicodeError), ZipFile(path) as book:
+        require_memory(3 * sum(part.file_size for part in book.infolist()), "Reading the file")
     sheets = _load_apart(_LOAD_WORKBOOK, path, "workbook", sheet or "")
     sizes = {
         name: sum(isinstance(c, float | int) for row in rows[:50] for c in row)
@@ -81,9 +78,8 @@ def read_workbook(
     kinds = np.frompyfunc(type, 1, 1)(table)
     numeric = np.equal(kinds, np.array(float, object)) | np.equal(kinds, np.array(int, object))
     cells = pa.array(map(str, table[~numeric]), pa.string())
-    numbers = np.where(numeric, table, np.nan).astype(float)
-    grid = Grid.build(numbers, ~numeric, cells, decimal or decimal_mark(cells))
-    result = from_grid(grid, known)
+    grid = Grid.of(np.where(numeric, table, np.nan).astype(float))
+    result = from_grid(grid.with_text(~numeric, cells, decimal or decimal_mark(cells)), known)
     if sheets:
         result.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
     return result
@@ -102,7 +98,7 @@ def read_matlab(path: Path, variable: str | None) -> Sheet:
     require_cells(*matrix.shape)
     vectors = {key: _strings(array) for key, array in arrays.items() if array.ndim == 1}
     vectors = {key: vector for key, vector in vectors.items() if len(vector) in matrix.shape}
-    grid = Grid.build(matrix.astype(float, copy=False))
+    grid = Grid.of(matrix.astype(float, copy=False))
     if not vectors:
         return from_matrix(grid)
 
@@ -113,9 +109,7 @@ def read_matlab(path: Path, variable: str | None) -> Sheet:
     if any(len(vectors[key]) != matrix.shape[axis] for key, axis in sides[:1]):
         grid = grid.T
     samples, features = grid.shape
-    names = [
-        v for key, v in vectors.items() if arrays[key].dtype.kind in "OU" and key not in labels
-    ]
+    names = [vectors[k] for k in vectors if arrays[k].dtype.kind in "OU" and k not in labels]
     return Sheet(
         next((vector for vector in names if len(vector) == features), positional(features)),
         grid,
@@ -139,7 +133,7 @@ def _variables(struct: dict) -> Iterable[tuple[str, np.ndarray]]:
 
 def _strings(vector: np.ndarray) -> np.ndarray:
     if vector.dtype.kind in "biuf":
-        return Grid.build(vector.astype(float)[:, None]).column(0)
+        return Grid.of(vector.astype(float)[:, None]).column(0)
     return tidied(map(str, vector))
 
 
@@ -152,10 +146,8 @@ def _choose(sizes: dict[str, int], wanted: str | None, kind: str) -> str:
     else:
         rivals = [name for name in sizes if sizes[name] >= max(sizes.values()) / 3]
     if len(rivals) != 1:
-        cause = (
-            f"No {kind} is called {wanted!r}" if wanted else f"Several {kind}s may hold the data"
-        )
-        raise ValueError(f"{cause}. Choose with --sheet from {listed(rivals or sizes)}.")
+        why = f"No {kind} is called {wanted!r}" if wanted else f"Several {kind}s may hold the data"
+        raise ValueError(f"{why}. Choose with --sheet from {listed(rivals or sizes)}.")
     return rivals[0]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -21,39 +22,39 @@ _ORANGE_TYPE = r"^(continuous|discrete|string|time|[cdst])$"
 _ORANGE_ROLE = r"(class|meta|ignore|weight|[cmiw]|\w+=\S*)"
 
 
-def read_text(text: str, decimal: str | None, known: Iterable[str]) -> Sheet:
-    head = text[:4096].lstrip()
+def read_text(text: bytes, decimal: str | None, known: Iterable[str]) -> Sheet:
+    head = text[:4096].decode(errors="ignore").lstrip()
     if head.startswith(("!Series_", "!Sample_", '"!Series_')):
         return read_geo(text, decimal)
     if re.match(r'"?#1\.[23]\b', head):
         return read_gct(text, decimal)
-    if re.match(r"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
+    if re.match(rb"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
         return read_arff(text)
     if re.match(r"\d+[ \t]+\d+[ \t]+1\s*\n\s*#", head):
-        return read_cls(text)
+        return read_cls(text.decode())
     if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
     if hint := re.match(r'"?sep=([\t -~])"?\r?\n', head):  # for Excel
         body = text.lstrip()[hint.end() :]
         return from_grid(read_delimited(body, decimal, separator=hint[1], first_line=2), known)
-    if roles := re.match(rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)", text):
-        tabs = "\t" * (roles[1].count("\t") - roles[2].count("\t"))  # Orange lets them be left off
+    third_line = rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)"
+    if roles := re.match(third_line.encode(), text):  # Orange lets its tabs be left off
+        tabs = b"\t" * (roles[1].count(b"\t") - roles[2].count(b"\t"))
         text = roles[0] + tabs + text[roles.end() :]
     return with_orange_header(from_grid(read_delimited(text, decimal), known))
 
 
-def read_arff(text: str) -> Sheet:
+def read_arff(text: bytes) -> Sheet:
     """Weka. SciPy's reader refuses the repeated attribute names that gene tables have."""
-    marker = re.search(r"(?im)^[ \t]*@data[ \t\r]*(%.*)?\n", text)
+    marker = re.search(rb"(?im)^[ \t]*@data[ \t\r]*(%.*)?\n", text)
     if marker is None:
         raise ValueError("The ARFF file has no @data line. It may be cut short or damaged.")
-    header, body = text[: marker.end()], text[marker.end() :]
+    header, body = text[: marker.end()].decode(), text[marker.end() :]
     attributes = re.findall(_ARFF_ATTRIBUTE, header)
-    if "%" in body:
-        body = re.sub(r"(?m)^[ \t]*%.*", "", body)
-    if body.lstrip()[:1] in "{":
+    body = re.sub(rb"(?m)^[ \t]*%.*", b"", body) if b"%" in body else body
+    if re.match(rb"\s*(\{|$)", body):
         raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
-    body = body.replace("\\'", "''") if "\\" in body else body
+    body = body.replace(b"\\'", b"''") if b"\\" in body else body
     grid = _body(read_delimited(body, ".", quotes="'\"", first_line=header.count("\n") + 1))
     names = tidied(
         re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
@@ -61,10 +62,9 @@ def read_arff(text: str) -> Sheet:
     _require_width(grid, len(names))
     nominal = [j for j, (_, kind) in enumerate(attributes) if kind.startswith("{")]
     for j in nominal:
+        declared = attributes[j][1].replace("\\", "")
         for value in set(grid.column(j)) - {"?"}:
-            if not re.search(
-                rf"""[{{,\s'"]{re.escape(value)}[}},\s'"]""", attributes[j][1].replace("\\", "")
-            ):
+            if not re.search(rf"""[{{,\s'"]{re.escape(value)}[}},\s'"]""", declared):
                 raise ValueError(f"{value!r} is not among the declared values of {names[j]!r}.")
     target = names[-1] if len(names) - 1 in nominal and "class" not in names else None
     return Sheet(names, grid, "rows", target)
@@ -90,10 +90,10 @@ def with_orange_header(sheet: Sheet) -> Sheet:
     )
 
 
-def read_gct(text: str, decimal: str | None) -> Sheet:
+def read_gct(text: bytes, decimal: str | None) -> Sheet:
     """GenePattern, versions 1.2 and 1.3. The second line counts what follows."""
-    _, sizes, body = [*text.lstrip().split("\n", 2), "", ""][:3]
-    counts = [int(count) for count in re.findall(r"\d+", sizes)]
+    _, sizes, body = [*text.lstrip().split(b"\n", 2), b"", b""][:3]
+    counts = [int(count) for count in re.findall(rb"\d+", sizes)]
     if len(counts) not in (2, 4):
         raise ValueError("The second line of a GCT file must count its genes and samples.")
     genes, samples, gene_notes, sample_notes = [*counts, 1, 0][:4]
@@ -104,12 +104,10 @@ def read_gct(text: str, decimal: str | None) -> Sheet:
             f"The file declares {genes:,} genes and holds {grid.shape[0] - 1 - sample_notes:,}. "
             "It may be cut short."
         )
-    names = grid.column(0)[1:]
-    cells = grid.take(columns=slice(1 + gene_notes, 1 + gene_notes + samples)).T
-    unused = list(names[:sample_notes])
-    return Sheet(
-        names, cells.take(columns=slice(1, None)), "rows", ids=cells.column(0), not_features=unused
-    )
+    columns = slice(1 + gene_notes, 1 + gene_notes + samples)
+    names, cells = grid.column(0)[1:], grid.take(slice(1, None), columns).T
+    ids, unused = grid.row(0)[columns], list(names[:sample_notes])
+    return Sheet(names, cells, "rows", ids=ids, not_features=unused)
 
 
 def read_cls(text: str) -> Sheet:
@@ -130,27 +128,25 @@ def read_cls(text: str) -> Sheet:
         raise ValueError(f"The labels {listed(used)} are neither class names nor class numbers.")
     meaning = dict(zip(codes, classes, strict=True))
     extras = {"class": tidied(meaning[label] for label in labels)}
-    return Sheet(numbered(0), Grid.build(np.empty((samples, 0))), "rows", "class", extras=extras)
+    return Sheet(numbered(0), Grid.of(np.empty((samples, 0))), "rows", "class", extras=extras)
 
 
-def read_geo(text: str, decimal: str | None) -> Sheet:
+def read_geo(text: bytes, decimal: str | None) -> Sheet:
     """A GEO series matrix. The samples' characteristics may serve as labels or groups."""
-    begin = re.search(r'!series_matrix_table_begin[\t ,;"\r]*\n', text)
-    end = text.rfind("\n!series_matrix_table_end")
+    begin = re.search(rb'!series_matrix_table_begin[\t ,;"\r]*\n', text)
+    end = text.rfind(b"\n!series_matrix_table_end")
     if begin is None or end < begin.end():
         raise ValueError("The series matrix has no complete table. It may be cut short or damaged.")
-    header, body = text[: begin.start()], text[begin.end() : end + 1]
-    separator = find_separator(body)
-    grid = _body(
-        read_delimited(body, decimal, separator=separator, first_line=header.count("\n") + 2)
-    )
+    header, body = text[: begin.start()].decode(), text[begin.end() : end + 1]
+    separator, first_line = find_separator(body), header.count("\n") + 2
+    grid = _body(read_delimited(body, decimal, separator=separator, first_line=first_line))
     if grid.shape[0] < 2:
         raise ValueError(
             "The series matrix holds no values. GEO keeps those of sequencing studies in the "
             "series' supplementary files."
         )
     ids = grid.row(0)[1:]
-    extras: dict[str, np.ndarray] = {}
+    extras: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(ids), "", object))
     for line in re.findall(r'(?m)^"?!Sample_(?:characteristics|source_name|title).*', header):
         field, *values = _cells(line, separator)
         if len(values) != len(ids):
@@ -161,28 +157,24 @@ def read_geo(text: str, decimal: str | None) -> Sheet:
             if not (colon and "characteristics" in field):
                 name, rest = field.removeprefix("!Sample_"), value
             if value:
-                extras.setdefault(name.strip(), np.full(len(ids), "", object))[sample] = (
-                    rest.strip()
-                )
+                extras[name.strip()][sample] = rest.strip()
     cells = grid.take(slice(1, None), slice(1, None)).T
-    return Sheet(grid.column(0)[1:], cells, "rows", ids=ids, extras=extras)
+    return Sheet(grid.column(0)[1:], cells, "rows", ids=ids, extras=dict(extras))
 
 
-def read_libsvm(text: str) -> Sheet:
+def read_libsvm(text: bytes) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
     try:
-        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+        X, y = load_svmlight_file(io.BytesIO(text), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"The LIBSVM file is damaged ({error}).") from error
-    if not text.endswith("\n") and X.shape[1] - 1 not in X[-1].indices:
-        raise ValueError(
-            "The last line may be cut short. If it is whole, end it with a line break."
-        )
+    if not text.endswith(b"\n") and X.shape[1] - 1 not in X[-1].indices:
+        raise ValueError("The last line may be cut short. If it is whole, add a line break.")
     require_cells(*X.shape)
     first = min(X.indices.min(), 1)  # features keep the numbers that the file gives them
-    grid = Grid.build(X.toarray()[:, first:])
-    extras = {"class": Grid.build(y[:, None]).column(0)}
+    grid = Grid.of(X.toarray()[:, first:])
+    extras = {"class": Grid.of(y[:, None]).column(0)}
     return Sheet(numbered(grid.shape[1], first), grid, "rows", "class", extras=extras, sparse=True)
 
 
@@ -194,12 +186,10 @@ def _cells(line: str, separator: str) -> np.ndarray:
 
 
 def _body(grid: Grid) -> Grid:
-    return grid.take(np.asarray(grid.filled().any(axis=1)))
+    return grid.take(grid.used_rows())
 
 
 def _require_width(grid: Grid, width: int) -> None:
     spare = grid.take(columns=slice(width, None))
     if grid.shape[1] < width or spare.n_numbers.any() or spare.n_text.any():
-        raise ValueError(
-            f"The header declares {width:,} columns, and the data has {grid.shape[1]:,}."
-        )
+        raise ValueError(f"The header declares {width:,} columns; the data has {grid.shape[1]:,}.")
