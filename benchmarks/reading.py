@@ -14,12 +14,14 @@ from pyarrow import compute, csv, parquet
 
 from widesvm import read_table
 
-CASES = [  # samples, features, samples in, suffix
+CASES = [  # samples, features, samples in, suffix and, if not four decimals, the kind of values
     (62, 2_000, "rows", "csv"),
     (253, 15_000, "rows", "csv"),
     (253, 15_000, "rows", "csv.gz"),
     (10_000, 300, "rows", "csv"),
     (40, 20_000, "columns", "csv"),
+    (60, 20_000, "columns", "csv", "counts"),
+    (60, 20_000, "columns", "csv", "17 digits"),
     (200, 50_000, "columns", "csv"),
     (253, 15_000, "rows", "parquet"),
     (200, 50_000, "columns", "parquet"),
@@ -39,9 +41,11 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
 """
 
 
-def write(path: Path, samples: int, features: int, samples_in: str) -> None:
+def write(path: Path, samples: int, features: int, samples_in: str, kind: str) -> None:
     shape = (samples, features) if samples_in == "rows" else (features, samples)
-    values = np.random.default_rng(0).normal(8, 3, shape).round(4)
+    random = np.random.default_rng(0)
+    values = random.geometric(0.003, shape) if kind == "counts" else random.normal(8, 3, shape)
+    values = values.round(4) if kind == "4 decimals" else values
     labels = np.arange(samples) % 2
     genes, ids = [f"gene{j}" for j in range(features)], [f"S{i}" for i in range(samples)]
     if samples_in == "rows":
@@ -84,23 +88,32 @@ def peers(path: Path, large: bool) -> dict:
     return found
 
 
-def measure(folder: Path, samples: int, features: int, samples_in: str, suffix: str) -> dict:
+def measure(
+    folder: Path,
+    samples: int,
+    features: int,
+    samples_in: str,
+    suffix: str,
+    kind: str = "4 decimals",
+) -> dict:
     path = folder / f"table.{suffix}"
-    write(path, samples, features, samples_in)
+    write(path, samples, features, samples_in, kind)
     large = samples * features > LARGE
     ours = partial(read_table, path, verbose=False)
     if not large:
         assert ours()[0].shape == (samples, features)
-    seconds = best_time(ours, 1 if large else 3)
-    once = {name: best_time(peer, 1) for name, peer in peers(path, large).items()}
-    fastest = min(once, key=once.get)
-    peer_seconds = once[fastest] if large else best_time(peers(path, large)[fastest], 3)
+    first = {name: best_time(peer, 1 if large else 2) for name, peer in peers(path, large).items()}
+    fastest = min(first, key=first.get)
+    repeats = 1 if large else 15 if first[fastest] < 0.1 else 3
+    seconds = best_time(ours, repeats)
+    peer_seconds = first[fastest] if large else best_time(peers(path, large)[fastest], repeats)
     peak = float(subprocess.check_output([sys.executable, "-c", PEAK, path])) if large else np.nan
     return {
         "format": suffix,
         "samples": samples,
         "features": features,
         "samples_in": samples_in,
+        "values": kind,
         "file_mb": path.stat().st_size / 1e6,
         "threads": pa.cpu_count(),
         "seconds": seconds,

@@ -418,7 +418,7 @@ def led_by(name, values, rest=WIDE):
 @pytest.mark.parametrize("turn", [False, True])
 @pytest.mark.parametrize("values", [DISTINCT, sorted(DISTINCT)])
 @pytest.mark.parametrize("rest", [WIDE, COUNTS], ids=["fractions", "counts"])
-@pytest.mark.parametrize("name", ["BRCA1", "gene_1", "1007_s_at", "ENSG00000141510"])
+@pytest.mark.parametrize("name", ["BRCA1", "Müller2", "1007_s_at", "ENSG00000141510"])
 def test_a_first_gene_of_distinct_counts_is_a_feature(file, name, rest, values, turn):
     data = led_by(name, values, rest).assign(label=Y)
     table = read(file(data.T) if turn else file(data, index=False))
@@ -426,7 +426,7 @@ def test_a_first_gene_of_distinct_counts_is_a_feature(file, name, rest, values, 
 
 
 @pytest.mark.parametrize("numbered", [False, True])
-@pytest.mark.parametrize("name", ["Tube", "ACTB", "V1", "patient2", "X", "index"])
+@pytest.mark.parametrize("name", ["Tube", "ACTB", "V1", "Tube2", "patient2", "X", "index"])
 def test_a_first_column_that_may_be_an_id_or_a_gene_must_be_settled(file, name, numbered):
     data = led_by(name, DISTINCT).assign(label=Y).reset_index(drop=True)
     path = file(data, index=numbered)
@@ -441,10 +441,11 @@ def test_a_first_column_that_may_be_an_id_or_a_gene_must_be_settled(file, name, 
 
 @pytest.mark.parametrize("turn", [False, True])
 @pytest.mark.parametrize("label", ["class", "diagnosis"])
-@pytest.mark.parametrize("name", ["X", "Y", "y", "INDEX", "No"])
+@pytest.mark.parametrize("name", ["X", "Y", "y", "INDEX"])
+@pytest.mark.parametrize("rest", [WIDE, COUNTS], ids=["fractions", "counts"])
 @pytest.mark.parametrize("values", [DISTINCT, [3, 0, 9, 3, 1, 0, 0, 14, 2, 3, 1, 0]])
-def test_counts_of_a_gene_named_like_an_id_or_a_label(file, values, name, label, turn):
-    data = led_by(name, values, COUNTS).assign(**{label: Y})
+def test_counts_of_a_gene_named_like_an_id_or_a_label(file, values, rest, name, label, turn):
+    data = led_by(name, values, rest).assign(**{label: Y})
     table = read(file(data.T if turn else data))
     np.testing.assert_array_equal(table.X, data.iloc[:, :-1])
     assert list(table.y) == list(Y)
@@ -492,8 +493,12 @@ def test_keep_overrides_a_name_and_needs_numbers(file):
 
 
 def test_low_counts_that_follow_a_few_samples_by_chance_are_features(file):
-    counts = pd.DataFrame(np.random.default_rng(3).poisson(0.5, (6, 900))).add_prefix("g")
+    counts = (
+        pd.DataFrame(np.random.default_rng(3).poisson(0.5, (6, 600))).add_prefix("g").iloc[:, 1:]
+    )
     labels = ["case"] * 3 + ["control"] * 3
     assert (counts.groupby(labels).nunique().eq(1).all() & counts.nunique().eq(2)).any()
     data = counts.assign(label=labels, is_case=[1, 1, 1, 0, 0, 0])
     np.testing.assert_array_equal(read(file(data)).X, counts)
+    with pytest.raises(ValueError, match=r"^data.csv: 'sick' has one value"):
+        read(file(data.rename(columns={"is_case": "sick"})))

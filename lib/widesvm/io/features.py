@@ -33,8 +33,8 @@ def all_features(
 ) -> tuple[pd.DataFrame, Codings]:
     """The measurements of the chosen samples, without ids, free text or copies of the label."""
     cells = sheet.cells.take(rows)
-    names = pd.Index(sheet.arrow_names.to_pandas())
-    if (repeats := names.duplicated()).any():
+    names = given = pd.Index(sheet.arrow_names.to_pandas())
+    if len(set(sheet.names)) < len(names):
         names = pd.Index(unique(sheet.names), dtype=str)
     usable, kept = ~sheet.called(unused), sheet.called(sheet.keep)
 
@@ -54,7 +54,8 @@ def all_features(
     unsure = [j for j, sure in sheet.id_columns.items() if not sure]
     ask(unsure, "holds whole numbers that tell the samples apart. It may be an id")
     set_aside(sorted(sheet.id_columns), "ids")
-    set_aside(sheet.called(sheet.not_features), "not features, by the file's header")
+    declared = {*sheet.not_features, sheet.target or ""} - {"", *sheet.extras}
+    set_aside(given.isin(declared), "not features, by the file's header")
     titled = sheet.named(SAMPLE_ID, LABEL) & ~sheet.named(ID_OR_GENE, "(?i)y$")
     for j in sheet.find(str(y.name)) if not str(y.name).isdigit() else ():
         titled[j] |= len(set(cells.column(j))) <= y.nunique() + 1  # else the gene of a mutation
@@ -79,7 +80,8 @@ def all_features(
     if len(copies := np.flatnonzero(_follows(cells.numbers, y.factorize()[0]) & usable)):
         recoded = [j for j in copies if _recodes(names[j], cells.column(j), y)]
         set_aside(recoded, "a copy of the label")
-        natural = matches(sheet.names[copies], _VARIANT) | _by_chance(cells.numbers, y)
+        amid = (copies > 2) & (copies < len(names) - 3)  # people add columns at the edges
+        natural = matches(sheet.names[copies], _VARIANT) | (amid & _by_chance(cells.numbers, y))
         ask(copies[~natural], "has one value for each class. It may be a recoded label")
     if not usable.any():
         raise ValueError("The table holds no numeric features.")
@@ -88,7 +90,7 @@ def all_features(
     if codings:
         shown = (f"{name}: {', '.join(levels)}" for name, levels in codings.items())
         notes.append(f"Coded as 0, 1: {listed(shown)}.")
-    if len(renamed := names[usable & repeats]):
+    if len(renamed := names[usable & np.asarray(names != given)]):
         notes.append(f"Numbered the repeated names: {listed(renamed)}.")
     return _frame(cells.take(columns=usable), y.index, names[usable]), codings
 
@@ -193,10 +195,11 @@ def _recodes(name: str, values: np.ndarray, y: pd.Series) -> bool:
 
 
 def _by_chance(numbers: np.ndarray, y: pd.Series) -> bool:
-    """Whether so many columns have two values, in so few samples, that some follow any classes."""
-    two_valued = ((numbers == numbers.min(axis=0)) ^ (numbers == numbers.max(axis=0))).all(axis=0)
-    arrangements = math.lgamma(len(y) + 1) - sum(map(math.lgamma, y.value_counts() + 1))
-    return two_valued.sum() > 20 and np.log(two_valued.sum()) > arrangements - 1
+    """Whether so many columns split the samples in the classes' proportions that some must fit."""
+    low, high = ((numbers == edge).sum(axis=0) for edge in (numbers.min(0), numbers.max(0)))
+    size = y.value_counts().min()
+    alike = np.sum((low + high == len(y)) & (np.minimum(low, high) == size))
+    return alike > max(10, math.comb(len(y), size) / 4)
 
 
 def _not_a_number(cells: Grid, ids: pd.Index, column: int, name: str) -> ValueError:

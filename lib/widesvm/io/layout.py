@@ -106,7 +106,7 @@ def _name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
     cells, n = sheet.cells, sheet.cells.shape[0]
     titled = sheet.named(SAMPLE_ID) & ~sheet.named(ID_OR_GENE)
     titled |= sheet.named(GENE_ID, ID_OR_GENE) & (cells.n_text > 0)
-    if len(sheet.names) and any(sheet.names):
+    if any(sheet.names):
         titled[0] |= bool(re.match(_CORNER, sheet.names[0]))
     text = cells.n_text > cells.n_numbers
     text[1 if n < 5 else 20 : None if n < 5 else -20] = False
@@ -123,17 +123,13 @@ def _name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
             continue
         if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
             continue  # samples headed by their class: case, case, control
-        if text[j] and not titled[j]:
-            few = n > 200 and len(set(cells.codes[:200, j].tolist())) < 10
-            if few or cells.is_measurement(j):
-                continue
+        few = n > 200 and len(set(cells.codes[:200, j].tolist())) < 10
+        if text[j] and not titled[j] and (few or cells.is_measurement(j)):
+            continue
         strings[j] = cells.column(j)
         distinct = len(seen := set(strings[j])) - ("" in seen)
-        if (
-            j in serial
-            or distinct == n
-            or distinct > max(2, min(50, n * (0.3 if titled[j] else 0.7)))
-        ):
+        enough = max(2, min(50, n * (0.3 if titled[j] else 0.7)))
+        if j in serial or distinct == n or distinct > enough:
             anonymous = bool(re.fullmatch(f"(?i)|{ROW_NUMBER}", sheet.names[j]))
             ranks[j] = (int(counters[j]) * (1 + anonymous), -distinct, not titled[j], not text[j])
     if chosen is not None:
@@ -143,30 +139,34 @@ def _name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
 
 def _serial_numbers(sheet: Sheet) -> dict[int, bool]:
     """Columns of whole numbers that may be ids though no name says so, and whether it is sure."""
-    cells, n, found = sheet.cells, sheet.cells.shape[0], {}
+    cells, found = sheet.cells, {}
     first = past_row_numbers(sheet) if sheet.ids is None else -1
-    for j in np.flatnonzero(
-        sheet.named(ID_OR_GENE) | (np.arange(cells.shape[1]) == first)
-    ).tolist():
-        name, values = sheet.names[j], cells.numbers[:, j]
-        if n < 2 or not (values.min() >= 0 and cells.is_whole(j)):
+    suspects = sheet.named(ID_OR_GENE) | (np.arange(cells.shape[1]) == first)
+    for j in np.flatnonzero(suspects).tolist():
+        name, values = sheet.names[j], cells.numbers[cells.numbers[:, j] >= 0, j]
+        if (n := len(values)) < max(2, 0.9 * cells.shape[0]) or not cells.is_whole(j):
             continue
-        others = np.delete(cells.numbers[:20, :100], np.s_[j : j + 1], axis=1)
-        odd = (others > np.floor(others)).any(axis=0).sum() > max(0.8 * others.shape[1], 7)
         distinct, rising = len(np.unique(values)), np.mean(np.diff(values) > 0)
-        counter = row_numbers(cells.take(columns=slice(j, j + 1)))[0]
+        counter = bool(row_numbers(cells.take(columns=slice(j, j + 1)))[0])
         if re.match(ID_OR_GENE, name):  # rows may since have been filtered, shuffled or stacked
             stacked = values.min() <= 1 and distinct >= max(values.max(), n / 2)
-            shuffled = distinct == n and (odd or j <= first or values.max() < 10 * n)
-            if stacked or shuffled or rising > 0.8:
-                found[j] = bool(counter or (rising > 0.8 and j <= first))
-        elif distinct == n >= 10 and (odd or rising == 1) and not re.search(_QUANTITY, name):
-            stem = re.sub(r"[\W_]*\d+$", "", name)
-            if counter or re.match(f"{SAMPLE_ID}|{_CORNER}", name):
-                found[j] = True
-            elif not re.search(r"\d", name) or re.match(f"{SAMPLE_ID}|{_PLACEHOLDER}", stem):
-                found[j] = False  # unlike TP53 or gene1, the name may be anything
+            suspect = j <= first or values.max() < 10 * n or not name.isupper()
+            if stacked or rising > 0.8 or (distinct == n and suspect):
+                found[j] = counter or bool(rising > 0.8 and j <= first)
+            continue
+        others = cells.numbers[:20, j + 1 : 100]
+        odd = (others > np.floor(others)).any(axis=0).sum() > max(0.8 * others.shape[1], 7)
+        if distinct == n >= 10 and (odd or rising == 1) and not _names_a_feature(sheet.names[j:]):
+            found[j] = counter or bool(re.match(f"{SAMPLE_ID}|{_CORNER}", name))
     return found
+
+
+def _names_a_feature(names: np.ndarray) -> bool:
+    """Whether the first name is like age, TP53, or gene1 before gene2, and unlike Tube2 or V1."""
+    stem, words = re.sub(r"[\W_]*\d+$", "", names[0]), re.findall("[a-z]{3,}", names[0])
+    numbered = re.search(r"\d", names[0]) and not re.match(f"{SAMPLE_ID}|{_PLACEHOLDER}", stem)
+    shared = all(word in " ".join(names[1:10]) for word in words)
+    return bool(re.search(_QUANTITY, names[0]) or (numbered and shared))
 
 
 def _as_is(sheet: Sheet, keys: dict, target: str | None, id_column: str | None = None) -> Sheet:

@@ -33,7 +33,7 @@ GENE_ID = (
     r"^(?i:(gene|probe|probeset|transcript|protein|feature|mirna|metabolite|lipid|compound"
     r"|entrez|ensembl|hugo)s?([\W_]\D*|id|name|symbol)?|symbol|id_ref)$"
 )
-ID_OR_GENE = r"^(?i:index|idx|nr|(?-i:No|X))$"  # only the values tell
+ID_OR_GENE = r"^(?i:index|(?-i:X))$"  # only the values tell
 LABEL = r"^(?i:class|classes|labels?|target|y|class[\W_]?label)$"
 LIKELY_LABEL = (
     r"^(?i:outcome|diagnosis|response|phenotype|condition|group|status|category|(sub)?type"
