@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -205,3 +206,28 @@ def test_bad_arguments_are_refused_before_any_work():
     ]:
         with pytest.raises(ValueError, match=message):
             run_study(data, methods)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
+@pytest.mark.parametrize("killed", [False, True])
+def test_local_workers_end_with_their_study(killed, tmp_path):
+    script = f"""
+import pathlib, signal, time, tqdm.auto
+from widesvm.evaluation.workers import run_jobs
+def job(name):
+    tqdm.auto.tqdm(disable=True)
+    pathlib.Path({str(tmp_path)!r}, name).touch()
+    time.sleep(99)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    list(run_jobs(job, dict(a=("a",), b=("b",)), 2))
+except KeyboardInterrupt:
+    pass
+"""
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        while len(list(tmp_path.iterdir())) < 2 and process.poll() is None:
+            time.sleep(0.02)
+        process.kill() if killed else os.killpg(process.pid, signal.SIGINT)
+        error = process.communicate(timeout=30)[1]  # the pipe closes once every worker has ended
+    assert killed or error == b""

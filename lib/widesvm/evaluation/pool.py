@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
 
 Pool = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 
@@ -72,18 +74,21 @@ def _load(module: str) -> None:
 
 def _work(call: Callable[[], Any], parent: int) -> Any:
     if os.getpid() != parent:
-        _end_with(parent)
+        _become_worker(parent)
     with threadpool_limits(1):  # more threads would change the order of sums, and so the results
         return call()
 
 
 @cache
-def _end_with(parent: int) -> None:
+def _become_worker(parent: int) -> None:
     """If the parent is killed, joblib leaves its workers, and their memory, for five minutes."""
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
-            psutil.Process(parent).wait()
+            process = psutil.Process(parent)
+            while process.status() != psutil.STATUS_ZOMBIE:  # killed, but not yet waited for
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    tqdm.set_lock(threading.RLock())  # its own lock would be reported as a leak after Ctrl-C
