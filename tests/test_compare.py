@@ -60,7 +60,9 @@ def test_it_writes_tables_that_agree_with_the_trials(finished):
     (difference,) = pd.read_csv(out / "tests.csv")["difference"]
     assert difference == pytest.approx(means["ftest"] - means["mdsh"], abs=1e-5)
     assert f"{means['mdsh']:.3f}" in (out / "summary.md").read_text().splitlines()[2]
-    assert r"\$a\_b\$ 50\%.csv & MDSH & 3 & " in (out / "summary.tex").read_text()
+    comment, body = (out / "summary.tex").read_text().split("\n", 1)
+    assert comment.startswith("% $a_b$ 50%.csv: ")
+    assert "\nMDSH & 3 & " in body and ".csv" not in body
     assert list(pd.read_csv(out / "features.csv").iloc[0]) == ["'=SUM(A1)", 1, 1]
 
 

@@ -7,6 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -51,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            say_once = cache(_say)  # a missing glyph would be reported for every figure
+            warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
             status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again when it exits

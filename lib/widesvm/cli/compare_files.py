@@ -62,7 +62,9 @@ def write(
         with replacing(out / f"{name}.md") as draft:
             draft.write_bytes(f"{markdown_table(table)}\n\n{caption}\n".encode())
         with replacing(out / f"{name}.tex") as draft:
-            draft.write_bytes(f"% {caption}\n{latex_table(table)}\n".encode())
+            # The data's name goes in the comment: pdfLaTeX stops at a letter such as β.
+            comment, body = f"% {summary['dataset'][0]}: {caption}", table.droplevel("Data")
+            draft.write_bytes(f"{comment}\n{latex_table(body)}\n".encode())
     for name, figure in _figures(study, summary, tests, contrast):
         for suffix in ("png", "pdf"):
             with replacing(out / f"{name}.{suffix}") as draft:
