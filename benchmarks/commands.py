@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 from harness import save
 
-LARGE = (2_500, 15_000), (250, 150_000)
+LARGE = (2_500, 15_000), (250, 150_000), (12_000, 300)
 
 
 def measure(words: list, cache: Path) -> dict:
@@ -75,6 +75,10 @@ def main(folder: Path) -> None:
             test = summary["shuffled_labels"]
             result |= {"repeats": summary["repeats"], "refits": test["shuffles"] * test["refitted"]}
         rows.append({"command": name, "data": data, "start": start, **result})
+
+    for start in ("cold", "warm"):  # a new folder each time, or the trials would be reused
+        study = ["--out", folder / start, "--trials", 5]
+        record("compare --trials 5", "colon", start, ["compare", "colon", *study])
 
     out = ["--out", folder / "out", "--overwrite"]
     for name, words in {
