@@ -23,6 +23,13 @@ TEXT = FULL.to_csv(lineterminator="\n")
 HEADER, BODY = TEXT.split("\n", 1)
 
 
+@pytest.fixture(autouse=True, params=["csv", "pyarrow"])
+def parser(request, monkeypatch):
+    """A small file is all head and tail, which the csv module reads. Give its rows to pyarrow."""
+    if request.param == "pyarrow":
+        monkeypatch.setattr("widesvm.io.delimited._TAIL", 1)
+
+
 @pytest.fixture
 def file(tmp_path):
     def write(content, name="data.csv", **options):
@@ -502,3 +509,10 @@ def test_low_counts_that_follow_a_few_samples_by_chance_are_features(file):
     np.testing.assert_array_equal(read(file(data)).X, counts)
     with pytest.raises(ValueError, match=r"^data.csv: 'sick' has one value"):
         read(file(data.rename(columns={"is_case": "sick"})))
+
+
+def test_an_open_quote_cannot_swallow_the_samples_below_it(file):
+    lines = TEXT.splitlines()
+    lines[4] = lines[4].replace("tumor", '"tumor')
+    with pytest.raises(ValueError, match="quote is left open"):
+        read(file("\n".join(lines)))

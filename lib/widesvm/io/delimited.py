@@ -8,15 +8,16 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from widesvm.io import scan
-from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret
+from widesvm.io.cells import Block, Dialect, count_lines, split
+from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret, matches
 from widesvm.io.limits import require_cells
 from widesvm.io.sheet import SAMPLE_ID
 
-_BLOCK = 2**20  # bytes
+_BLOCK, _BLOCK_LINES = 2**20, 128  # bytes; and lines, since pyarrow pays for each column anew
 _WINDOW = 2**11
+_TAIL = 2**11  # bytes, where totals, labels and footnotes may lie
+_PLAIN = r"^ *(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|) *$"
 
 
 def read_delimited(
@@ -28,33 +29,21 @@ def read_delimited(
     first_line: int = 1,
 ) -> Grid:
     """One row for each line. `first_line` is the number that messages give to the first."""
-    separator, sample = separator or find_separator(text), "\n".join([*_sample(text), ""])
-    if decimal is None:
-        tail = sample[-8 * _WINDOW :]
-        cells = re.findall(rf' *"[^"\n]*"|[^{re.escape(separator)}\n]+', tail)
-        decimal = decimal_mark(pa.array(cells[tail != sample :], pa.string()), separator == ";")
-    kinds, point = np.full(256, scan.OTHER, np.uint8), ord(decimal or ".")
-    marks = " \t", quotes, separator.replace(" ", " \t"), "\r\n"
-    for kind, characters in enumerate(marks, scan.PADDING):
-        kinds[list(characters.encode())] = kind
-
-    # Spelling may matter in the first column, in ids, and among names or dates.
-    grid, lengths, _ = _scan(sample.encode(), kinds, point, np.zeros(1, bool), split=False)
-    body = grid.codes[((grid.codes == 0) & ~np.isnan(grid.numbers)).any(axis=1)]
-    long = np.r_[False, pc.binary_length(grid.words).to_numpy() > 4]  # longer than NaN or null
-    spelled = long[body[len(body) // 2 :]].any(axis=0)
-    for j, code in enumerate(grid.codes[0, :20]):
-        name = str(grid.words[code - 1]).strip(' "') if code else ""
-        spelled[j] |= not j or bool(re.match(SAMPLE_ID, name))
-
+    separator = separator or find_separator(text)
+    if separator == " ":
+        text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
     text = text if text.endswith(b"\n") else text + b"\n"
-    grid, lengths, blocks = _scan(text, kinds, point, spelled)
-    numbers, codes = grid.numbers, grid.codes
-    words, values, final = interpret(_unquote(grid.words, quotes), decimal)
-    for rows, first in blocks:
-        scan.recode(numbers[rows].ravel(), codes[rows].ravel(), values[first:], final[first:])
-    whole = lengths > 0  # a line break inside quotes leaves a row unused
-    return _square(Grid(numbers, codes, words).take(whole), lengths[whole], first_line)
+    lines = _sample(text)
+    quote = max(quotes, key="".join(lines).count)
+    sample = [next(split(line.encode() + b"\n", separator, quote)) for line in lines]
+    if decimal is None:
+        decimal = decimal_mark(pa.concat_arrays(sample)[-_WINDOW:], separator == ";")
+    dialect = Dialect(separator, quote, decimal or ".", _spelled_columns(sample))
+    require_cells(n_lines := count_lines(text), len(dialect.spelled))
+    size = min(max(_BLOCK, _BLOCK_LINES * len(text) // n_lines), 2**28)
+    blocks = _blocks(text, dialect, size)
+    lengths = np.concatenate([block.lengths for block in blocks])
+    return _square(_assemble(blocks, lengths, decimal), lengths, first_line)
 
 
 def find_separator(text: bytes) -> str:
@@ -87,57 +76,63 @@ def _sample(text: bytes) -> list[str]:
     return [line.decode() for line in lines if line.strip()] or [""]
 
 
-def _scan(
-    text: bytes, kinds: np.ndarray, point: int, spelled: np.ndarray, split: bool = True
-) -> tuple[Grid, np.ndarray, Iterator[tuple[slice, int]]]:
-    """Cells, the lines' lengths, and each block's rows and the word that its codes count from."""
-    data, width, cuts = np.frombuffer(text, np.uint8), len(spelled), [0]
-    step = min(_BLOCK, max(len(text) // 4, 2**17)) if split else len(text)
-    while cuts[-1] < len(text):
-        cuts.append(text.find(b"\n", cuts[-1] + step) + 1 or len(text))
-    tops = np.cumsum([0, *(scan.count_lines(data[a:b]) for a, b in pairwise(cuts))])
-    require_cells(tops[-1], width)
-    numbers, codes = np.empty((tops[-1], width)), np.zeros((tops[-1], width), np.int32)
-    lengths, blocks = np.zeros(tops[-1], int), [slice(*rows) for rows in pairwise(tops)]
+def _spelled_columns(sample: list[pa.Array]) -> np.ndarray:
+    """A mask of the columns whose spelling may matter: the first, ids, names and dates."""
+    lengths = [len(row) for row in sample]
+    width = int(np.argmax(np.bincount(lengths, weights=lengths)))
+    full = [row for row in sample if len(row) == width]
+    body = full[len(full) // 2 :][:20]
+    text = ~matches(pa.concat_arrays(body), _PLAIN).reshape(len(body), width)
+    spelled = text[text.sum(axis=1) <= 2 * text.sum(axis=1).min() + 1].any(axis=0)
+    spelled[:20] |= [bool(re.match(SAMPLE_ID, name.strip())) for name in full[0][:20].to_pylist()]
+    spelled[0] = True
+    return spelled
 
-    def read(rows: slice, start: int, stop: int) -> tuple[int, np.ndarray]:
-        words, hard = (np.empty((numbers[rows].size, size), np.int64) for size in (2, 3))
-        out = numbers[rows], codes[rows], lengths[rows], words, hard, np.zeros((2, scan.CACHE), int)
-        end, n_words, n_hard = scan.scan(data, start, stop, (kinds, point, spelled), out)
-        numerals = _pieces(text, hard[:n_hard, :2])
-        numerals = pc.replace_substring(numerals, ",", ".") if chr(point) == "," else numerals
-        numbers[rows].put(hard[:n_hard, 2], numerals.cast(pa.float64()).to_numpy())
-        return end, words[:n_words].copy()
 
+def _blocks(text: bytes, dialect: Dialect, size: int) -> list[Block]:
+    """The lines down to the table's first plain row, its body in pieces, and the last lines."""
+
+    def line_end(start: int, reach: int) -> int:
+        """The end of the line at `reach`, or of a later one if it breaks inside quotes."""
+        end, odd, quote = start, False, dialect.quote.encode()
+        while end < len(text) and (odd or end <= reach):
+            start, end = end, text.find(b"\n", max(end, reach)) + 1 or len(text)
+            odd ^= text.find(quote, start, end) >= 0 and text.count(quote, start, end) % 2 == 1
+        return end
+
+    top, headed = 0, False
+    while top < min(len(text), size):
+        end = line_end(top, top)
+        row = next(split(text[top:end], dialect.separator, dialect.quote))
+        full = len(row) == len(dialect.spelled)
+        if headed and full and (matches(row, _PLAIN) | dialect.spelled).all():
+            break
+        top, headed = end, headed or 2 * matches(row, ".").sum() > len(dialect.spelled)
+    cuts, bottom = [top], text.rfind(b"\n", 0, -_TAIL)
+    while cuts[-1] <= bottom:
+        cuts.append(line_end(cuts[-1], min(cuts[-1] + size, bottom)))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        run = pool.map if len(blocks) > 1 else map
-        ends, bounds = zip(*run(read, blocks, cuts, cuts[1:]), strict=True)
-    if (aligned := list(ends) == cuts[1:]) and lengths.max() <= width:
-        firsts = np.cumsum([0, *map(len, bounds[:-1])])
-        words = _pieces(text, np.concatenate(bounds)).cast(pa.string())
-        return Grid(numbers, codes, words), lengths, zip(blocks, firsts, strict=True)
-    # A block began inside quotes, or a line is longer than expected.
-    spelled = np.pad(spelled, (0, aligned * (lengths.max() - width)))
-    return _scan(text, kinds, point, spelled, split and aligned)
+        body = pool.map(lambda span: dialect.table_rows(text[slice(*span)]), pairwise(cuts))
+        last = [dialect.any_lines(text[cuts[-1] :])] if cuts[-1] < len(text) else []
+        return [dialect.any_lines(text[:top], names=True), *body, *last]
 
 
-def _pieces(text: bytes, bounds: np.ndarray) -> pa.Array:
-    """The strings between pairs of ascending positions."""
-    offsets = pa.py_buffer(np.append(bounds, len(text)))
-    every = pa.LargeStringArray.from_buffers(bounds.size, offsets, pa.py_buffer(text))
-    return every.take(np.arange(0, bounds.size, 2))
-
-
-def _unquote(cells: pa.Array, quotes: str) -> pa.Array:
-    cells = pc.ascii_trim_whitespace(cells)
-    for quote in quotes:
-        quoted = pc.and_(pc.starts_with(cells, quote), pc.ends_with(cells, quote))
-        if quoted.true_count:
-            inside = pc.utf8_slice_codeunits(cells.filter(quoted), 1, -1)
-            for old, new in (2 * quote, quote), ("\r", ""):
-                inside = pc.replace_substring(inside, old, new)
-            cells = pc.replace_with_mask(cells, quoted, inside)
-    return cells
+def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> Grid:
+    """Empties `blocks`, so that each is freed as the grid fills."""
+    shape = len(lengths), max(lengths.max(), *(block.numbers.shape[1] for block in blocks))
+    require_cells(*shape)
+    words, values, codes = interpret(pa.concat_arrays([block.strings for block in blocks]), decimal)
+    grid, places, top = Grid(np.empty(shape), np.zeros(shape, np.int32), words), [], 0
+    while blocks:
+        block = blocks.pop(0)
+        rows = grid.numbers[top : top + len(block.lengths)]
+        rows[:, block.lengths.min() :] = np.nan
+        rows[:, block.columns] = block.numbers
+        places.append((block.places[0] + top) * shape[1] + block.places[1])
+        top += len(rows)
+    grid.numbers.put(where := np.concatenate(places), values)
+    grid.codes.put(where, codes)
+    return grid
 
 
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:

@@ -62,7 +62,7 @@ class Grid:
 
     def take(self, rows: Selection = slice(None), columns: Selection = slice(None)) -> "Grid":
         """Part of the grid, chosen by slices or masks. Adjacent cells are not copied."""
-        rows, columns = _span(rows), _span(columns)
+        rows, columns = span(rows), span(columns)
         numbers = self.numbers[rows][:, columns]
         if numbers.shape == self.shape:
             return self
@@ -113,12 +113,12 @@ class Grid:
     @cached_property
     def n_numbers(self) -> np.ndarray:
         """How many numbers each column holds."""
-        return len(self.numbers) - self._count(np.isnan(self.numbers[:, _span(self.gaps)]))
+        return len(self.numbers) - self._count(np.isnan(self.numbers[:, span(self.gaps)]))
 
     @cached_property
     def n_text(self) -> np.ndarray:
         """How many cells of each column are neither a number nor missing."""
-        return self._count(self.codes[:, _span(self.gaps)] > 0)
+        return self._count(self.codes[:, span(self.gaps)] > 0)
 
     def _count(self, mask: np.ndarray) -> np.ndarray:
         counts = np.zeros(self.shape[1], int)
@@ -202,7 +202,7 @@ def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
     return values
 
 
-def _span(selection: Selection) -> Selection:
+def span(selection: Selection) -> Selection:
     if isinstance(selection, slice):
         return selection
     chosen = np.flatnonzero(selection)

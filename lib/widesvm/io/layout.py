@@ -79,7 +79,7 @@ def row_numbers(cells: Grid) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         likely = np.flatnonzero((steps[0] < n) & (steps[0] == np.rint(steps[0])))
         likely = likely[(steps[:, likely] >= 1).all(axis=0)]
-        likely = likely[np.ptp(numbers[:500, likely], axis=0) < n]
+        likely = likely[np.diff(np.sort(numbers[:500, likely], axis=0), axis=0).min(axis=0) >= 1]
         ordered = (np.diff(numbers[:, likely], axis=0) == 1).all(axis=0)
         shuffled = (np.diff(np.sort(numbers[:, likely], axis=0), axis=0) == 1).all(axis=0)
         # Ranks, and small counts in a few samples, look the same.

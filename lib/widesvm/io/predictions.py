@@ -44,9 +44,7 @@ def prediction_table(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     if blank.any():
         warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=2)
     if not getattr(model, "found_", True):
-        warnings.warn(
-            "In its held-out test, this model could not be told from chance.", stacklevel=2
-        )
+        warnings.warn("Its held-out test did not show this model to beat chance.", stacklevel=2)
     _check_scale(model, X)
     measured = X[~blank]
     predicted, score = np.full(len(X), None), np.full(len(X), np.nan)
