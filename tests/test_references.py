@@ -78,3 +78,20 @@ def test_the_penalised_path_meets_the_optimality_conditions(ratio):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="linear, ftest, rfe, l1"):
         reference("lasso")
+
+
+@pytest.mark.parametrize("name", ["linear", "ftest", "rfe"])
+def test_many_samples_are_tuned_on_a_part_and_fitted_whole(name, monkeypatch):
+    X, y = cohort(400, 30, 3)
+    whole = reference(name, 0).fit(X[:300], y[:300])
+    monkeypatch.setattr(references.svm, "_ENOUGH", 90)
+    seen, held_out = set(), references.svm._held_out
+    monkeypatch.setattr(
+        references.svm, "_held_out", lambda K, *a: seen.add(len(K)) or held_out(K, *a)
+    )
+    part = reference(name, 0).fit(X[:300], y[:300])
+    assert seen == {90}
+    assert part.score(X[300:], y[300:]) > whole.score(X[300:], y[300:]) - 0.05
+    Z, kernel = part.scaler_.transform(X[:, part.support_]), part.svm_.kernel
+    oracle = SVC(C=part.C_, kernel=kernel, gamma=1 / Z.shape[1], class_weight="balanced")
+    assert list(part.predict(X[300:])) == list(oracle.fit(Z[:300], y[:300]).predict(Z[300:]))

@@ -11,6 +11,7 @@ from widesvm.solvers.multiclass import pair_signs, winners
 
 SIZES = (2, 5, 10, 15, 20, 50, 100, 200)
 COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)  # C, for a kernel whose diagonal averages 1
+_ENOUGH = 2000  # samples to tune on: the time grows with their square. The final fit uses all.
 
 
 class LinearSVM(Reference):
@@ -19,11 +20,16 @@ class LinearSVM(Reference):
     def _fit_scaled(
         self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
     ) -> np.ndarray:
-        K = Z @ Z.T / Z.shape[1]
-        decisions = sum(_held_out(K, codes, weights, folds == fold) for fold in np.unique(folds))
-        self.C_ = COSTS[_best_svm(np.asarray(decisions), codes, weights)] / Z.shape[1]
+        self.C_ = self._tune(*_thinned(Z, codes, weights, folds))
         self.svm_ = ExactSVC(self.C_, "linear").fit(Z, self.classes_[codes], weights)
         return np.arange(Z.shape[1])
+
+    def _tune(
+        self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
+    ) -> float:
+        K = Z @ Z.T / Z.shape[1]
+        decisions = sum(_held_out(K, codes, weights, folds == fold) for fold in np.unique(folds))
+        return COSTS[_best_svm(np.asarray(decisions), codes, weights)] / Z.shape[1]
 
 
 class RankedSVM(Reference):
@@ -44,15 +50,17 @@ class RankedSVM(Reference):
     ) -> np.ndarray:
         sizes, linear = self._sizes(Z.shape[1]), self._kernel == "linear"
         by_fold = []
+        rows, few_codes, few_weights, few_folds = _thinned(np.arange(len(Z)), codes, weights, folds)
         for fold in np.unique(folds):
             ranking = self._rank(Z, codes, weights * (folds != fold))
             by_size = []
             for size in sizes:
-                top = np.ascontiguousarray(Z[:, ranking[:size]]) / np.sqrt(size)
+                top = np.ascontiguousarray(Z[:, ranking[:size]][rows]) / np.sqrt(size)
                 K = Kernel(self._kernel, gamma=1.0)(top, top)
-                by_size.append(_held_out(K, codes, weights, folds == fold))
+                by_size.append(_held_out(K, few_codes, few_weights, few_folds == fold))
             by_fold.append(np.concatenate(by_size))
-        row, column = divmod(_best_svm(np.sum(by_fold, axis=0), codes, weights), len(COSTS))
+        best = _best_svm(np.sum(by_fold, axis=0), few_codes, few_weights)
+        row, column = divmod(best, len(COSTS))
         genes = np.sort(self._rank(Z, codes, weights)[: sizes[row]])
         self.C_ = COSTS[column] / (len(genes) if linear else 1)
         self.svm_ = ExactSVC(self.C_, self._kernel, 1 / len(genes))
@@ -85,6 +93,20 @@ class RecursiveSVM(RankedSVM):
             dropped, genes = genes[order[left:]], genes[order[:left]]
             K -= dropped.T @ dropped
         return ranking
+
+
+def _thinned(
+    Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The same for at most _ENOUGH samples, spread evenly over the classes and the folds."""
+    if len(codes) <= _ENOUGH:
+        return Z, codes, weights, folds
+    classes, order = np.unique(codes), np.argsort(folds, kind="stable")
+    members = (order[codes[order] == code] for code in classes)
+    each = max(_ENOUGH // len(classes), 1)
+    rows = np.unique(np.concatenate([m[np.arange(each) * len(m) // each] for m in members]))
+    balanced = len(rows) / len(classes) / np.bincount(codes[rows])[codes[rows]]
+    return Z[rows], codes[rows], balanced, folds[rows]
 
 
 def _solve(K: np.ndarray, y: np.ndarray, bounds: np.ndarray, beta: np.ndarray) -> np.ndarray:
