@@ -131,7 +131,7 @@ def design(table: str, further: Path) -> tuple[dict, dict]:
         if not files:
             raise SystemExit(f"First run: Rscript benchmarks/panel_cohorts.R {further}")
         data = {name: (rows.drop(columns="class"), rows["class"]) for name, rows in files.items()}
-        methods = {"panel": PanelSVC(), **peers()}
+        methods = {"panel": PanelSVC(), "panel, up to 100": PanelSVC(100), **peers()}
     else:
         data = {name: datasets.load(name) for name in COHORTS}
         methods = variants() if table == "panel" else peers()

@@ -201,7 +201,10 @@ def test_noise_says_so_twice(run, tmp_path):
     cohort(2).drop(columns=GENES).to_csv(tmp_path / "noise.csv", index=False)
     out = run("select", tmp_path / "noise.csv", "--out", tmp_path, *QUICK, "--shuffles", 19)[1]
     assert "Nothing was found" in out
-    assert "did not show this model to beat chance" in run("predict", tmp_path, tmp_path / "noise.csv")[2]
+    assert (
+        "did not show this model to beat chance"
+        in run("predict", tmp_path, tmp_path / "noise.csv")[2]
+    )
 
 
 def test_results_are_replaced_only_when_asked_and_nothing_else_is(results, data, run, tmp_path):
