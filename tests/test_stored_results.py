@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from widesvm import MDSHSVC, datasets, load_results, paper
+from widesvm import MDSHSVC, PanelSVC, datasets, load_results, paper
 from widesvm.evaluation.methods import METHODS, SEARCHES
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
@@ -72,6 +72,18 @@ def test_trials_recomputed_from_their_seeds_agree(colon):
         if not same_genes or metrics != pytest.approx(dict(row[list(metrics)]), nan_ok=True):
             different.append(method)
     assert len(different) <= 2, different
+
+
+@pytest.mark.parametrize("table", ["comparison", "panel"])
+def test_the_stored_panels_are_todays(colon, table):
+    study = stored(table)
+    rows = study.trials.query("dataset == 'colon' and method == 'panel'").itertuples()
+    splits = outer_splits(colon[1], 10, seed=study.settings["seed"])
+    for row, mask, split in zip(rows, study.masks("colon", "panel"), splits, strict=False):
+        trial = run_trial(PanelSVC(), *colon, split)
+        assert (trial.support == mask).all()
+        for name in ("balanced_accuracy", "search_accuracy", "C", "gamma"):
+            assert trial.metrics[name] == pytest.approx(getattr(row, name))
 
 
 def test_scikit_learn_gets_the_stored_accuracy_from_the_stored_genes(colon):

@@ -87,14 +87,17 @@ def test_a_job_that_kills_its_dask_worker_is_reported_and_the_study_goes_on(clus
 
 
 def test_a_killed_study_resumes_to_the_serial_table(serial, tmp_path):
-    script = "import sys, test_study; test_study.small_study(store=sys.argv[1])"
-    command = [sys.executable, "-B", "-c", script, tmp_path]
-    with subprocess.Popen(command, cwd=Path(__file__).parent) as process:
-        while len(list(tmp_path.glob("*.json"))) < 3 and process.poll() is None:
-            time.sleep(0.002)
-        process.kill()
+    script = """
+import os, signal, sys, test_study
+
+writes = iter(range(3))  # the fourth trial dies half-stored
+os.fsync = lambda _: next(writes, None) is None and os.kill(os.getpid(), signal.SIGKILL)
+test_study.small_study(store=sys.argv[1])
+"""
+    run = subprocess.run([sys.executable, "-B", "-c", script, tmp_path], cwd=Path(__file__).parent)
+    assert run.returncode == -signal.SIGKILL
     survivors = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.json")}
-    assert 3 <= len(survivors) < len(serial.trials)
+    assert len(survivors) == 3
     assert_same(small_study(store=tmp_path), serial)
     assert len(list(tmp_path.glob("*.json"))) == len(serial.trials)
     assert all(path.stat().st_mtime_ns == written for path, written in survivors.items())
