@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from widesvm.io.grid import MISSING, Selection, matches, span
 
 _NULLS = [case(word) for word in MISSING for case in (str, str.upper, str.title)]
 
+csv.field_size_limit(2**31 - 1)  # a comment may list every file of a study
+
 
 class Block(NamedTuple):
     """Some lines: their lengths, the numbers in `columns`, and other cells by (row, column)."""
@@ -26,16 +28,31 @@ class Block(NamedTuple):
     strings: pa.Array
 
 
-def split(text: bytes, separator: str, quote: str, strict: bool = False) -> Iterator[pa.Array]:
-    """The cells of each line."""
-    lines, row = io.TextIOWrapper(io.BytesIO(text), "utf-8"), []
+def split(text: bytes, separator: str, quote: str, strict: bool = False) -> list[pa.Array]:
+    """The cells of each line. `strict` refuses a quote that is left open or swallows rows."""
+    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8").readlines()
     options: dict = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
-    try:
-        for row in csv.reader(lines, strict=strict, **options):
-            yield pa.array(row or [""], pa.string())
-    except csv.Error as error:
-        line = f"the line after {row[0][:40]!r}" if row else repr(text[:40].decode(errors="ignore"))
-        raise ValueError(f"A quote is left open at {line}, or the file is damaged.") from error
+    reader, rows, start = csv.reader([*lines, "\n"], **options), [], 0
+    while start < len(lines):
+        row = next(reader)
+        if strict and reader.line_num > start + 1:
+            _check_line_breaks(lines[start : reader.line_num], options)
+        rows.append(pa.array(row or [""], pa.string()))
+        start = reader.line_num
+    return rows
+
+
+def _check_line_breaks(lines: list[str], options: dict) -> None:
+    """Two stray quotes, such as ditto marks, would make one cell of the rows between them."""
+    with suppress(csv.Error):
+        row = next(csv.reader(lines, strict=True, **options))
+        ends = (line.replace(", ", "") for line in (lines[0], lines[-1]))  # those are prose
+        if not 0 < len(row) - 1 <= min(line.count(options["delimiter"]) for line in ends):
+            return
+    raise ValueError(
+        f"A quote is left open in the line that starts {lines[0][:40].strip()!r}, or the file is "
+        "damaged."
+    )
 
 
 @dataclass(frozen=True)
@@ -71,8 +88,8 @@ class Dialect:
             return self.any_lines(text)  # an empty line, or one that a quote swallowed
         (batch,) = table.to_batches()
         strings = pa.concat_arrays(batch.select(words.tolist()).columns)
-        if self.quote.encode() in text and matches(strings.unique(), f"^ +{self.quote}").any():
-            return self.any_lines(text)  # pyarrow knows no quote after a space
+        if self.quote.encode() in text and matches(strings.unique(), rf"^ +{self.quote}|\n").any():
+            return self.any_lines(text)  # pyarrow knows no quote after a space, nor an open one
         numbers = batch.select(others.tolist()).to_tensor(null_to_nan=True, row_major=False)
         places = np.tile(np.arange(len(batch)), len(words)), words.repeat(len(batch))
         lengths = np.full(len(batch), len(names))
@@ -80,9 +97,7 @@ class Dialect:
 
     def any_lines(self, text: bytes, names: bool = False) -> Block:
         """Lines of any length and content. `names` keeps every spelling: 1.10 may be a gene."""
-        rows = list(split(text, self.separator, self.quote))
-        if len(rows) < count_lines(text):  # line breaks in quotes, or a quote left open
-            rows = list(split(text, self.separator, self.quote, strict=True))
+        rows = split(text, self.separator, self.quote, strict=True)
         lengths, cells = np.array([len(row) for row in rows]), pa.concat_arrays(rows)
         inside = np.arange(max(lengths.max(), len(self.spelled))) < lengths[:, None]
         plain = np.zeros_like(inside)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -12,11 +12,13 @@ import pyarrow as pa
 from widesvm.io.cells import Block, Dialect, count_lines, split
 from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret, matches
 from widesvm.io.limits import require_cells
-from widesvm.io.sheet import SAMPLE_ID
+from widesvm.io.sheet import SAMPLE_ID, loosely
 
 _BLOCK, _BLOCK_LINES = 2**20, 128  # bytes; and lines, since pyarrow pays for each column anew
 _WINDOW = 2**11
+_HEAD_LINES = 1000
 _TAIL = 2**11  # bytes, where totals, labels and footnotes may lie
+_COMMENT = r"^#\D"
 _PLAIN = r"^ *(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|) *$"
 
 
@@ -25,23 +27,25 @@ def read_delimited(
     decimal: str | None = None,
     *,
     separator: str | None = None,
-    quotes: str = '"',
+    quote: str = '"',
+    keys: Sequence[str] = (),
     first_line: int = 1,
 ) -> Grid:
-    """One row for each line. `first_line` is the number that messages give to the first."""
+    """One row for each line. `first_line` is the number that messages give to the first.
+
+    Columns named in `keys` keep their spelling, so that patient 1.10 is not patient 1.1.
+    """
     separator = separator or find_separator(text)
     if separator == " ":
         text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
     text = text if text.endswith(b"\n") else text + b"\n"
-    lines = _sample(text)
-    quote = max(quotes, key="".join(lines).count)
-    sample = [next(split(line.encode() + b"\n", separator, quote)) for line in lines]
+    sample = [split(line.encode() + b"\n", separator, quote)[0] for line in _sample(text)]
     if decimal is None:
         decimal = decimal_mark(pa.concat_arrays(sample)[-_WINDOW:], separator == ";")
     dialect = Dialect(separator, quote, decimal or ".", _spelled_columns(sample))
     require_cells(n_lines := count_lines(text), len(dialect.spelled))
     size = min(max(_BLOCK, _BLOCK_LINES * len(text) // n_lines), 2**28)
-    blocks = _blocks(text, dialect, size)
+    blocks = _blocks(text, dialect, size, keys)
     lengths = np.concatenate([block.lengths for block in blocks])
     return _square(_assemble(blocks, lengths, decimal), lengths, first_line)
 
@@ -67,54 +71,77 @@ def find_separator(text: bytes) -> str:
 
 
 def _sample(text: bytes) -> list[str]:
-    """Whole lines from the start and from three places further on."""
-    lines, end, window = [], 0, _WINDOW if len(text) > 8 * _WINDOW else len(text)
+    """Whole lines from the start and from three places further on, without comments."""
+    parts, end, window = [], 0, _WINDOW if len(text) > 8 * _WINDOW else len(text)
     for quarter in range(4):
         start = max(end, text.rfind(b"\n", 0, quarter * len(text) // 4) + 1)
         end = text.find(b"\n", start + window) + 1 or len(text)
-        lines += text[start:end].splitlines()
-    return [line.decode() for line in lines if line.strip()] or [""]
+        parts.append([line.decode() for line in text[start:end].splitlines() if line.strip()])
+    head, rest = parts[0], parts[1] + parts[2] + parts[3]
+    if rest:  # short lines of metadata must not outvote a few long rows
+        del head[max(len(rest) // 2, 1) : -1]
+    return [line for line in head + rest if not re.match(_COMMENT, line)] or head + rest or [""]
 
 
 def _spelled_columns(sample: list[pa.Array]) -> np.ndarray:
-    """A mask of the columns whose spelling may matter: the first, ids, names and dates."""
+    """A mask of the columns whose spelling may matter: the first, names, codes and dates."""
     lengths = [len(row) for row in sample]
     width = int(np.argmax(np.bincount(lengths, weights=lengths)))
     full = [row for row in sample if len(row) == width]
     body = full[len(full) // 2 :][:20]
     text = ~matches(pa.concat_arrays(body), _PLAIN).reshape(len(body), width)
     spelled = text[text.sum(axis=1) <= 2 * text.sum(axis=1).min() + 1].any(axis=0)
-    spelled[:20] |= [bool(re.match(SAMPLE_ID, name.strip())) for name in full[0][:20].to_pylist()]
     spelled[0] = True
     return spelled
 
 
-def _blocks(text: bytes, dialect: Dialect, size: int) -> list[Block]:
+def _blocks(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> list[Block]:
     """The lines down to the table's first plain row, its body in pieces, and the last lines."""
+    cuts, bottom = [0, _head(text, dialect, size, keys)], text.rfind(b"\n", 0, -_TAIL)
+    while cuts[-1] < len(text):
+        reach = min(cuts[-1] + size, bottom) if cuts[-1] <= bottom else len(text) - 1
+        cuts.append(text.index(b"\n", reach) + 1)
 
-    def line_end(start: int, reach: int) -> int:
-        """The end of the line at `reach`, or of a later one if it breaks inside quotes."""
-        end, odd, quote = start, False, dialect.quote.encode()
-        while end < len(text) and (odd or end <= reach):
-            start, end = end, text.find(b"\n", max(end, reach)) + 1 or len(text)
-            odd ^= text.find(quote, start, end) >= 0 and text.count(quote, start, end) % 2 == 1
-        return end
+    def read(span: tuple[int, int]) -> Block:
+        if 0 < span[0] and span[1] < len(text):
+            return dialect.table_rows(text[slice(*span)])
+        return dialect.any_lines(text[slice(*span)], names=not span[0])
 
-    top, headed = 0, False
-    while top < min(len(text), size):
-        end = line_end(top, top)
-        row = next(split(text[top:end], dialect.separator, dialect.quote))
-        full = len(row) == len(dialect.spelled)
-        if headed and full and (matches(row, _PLAIN) | dialect.spelled).all():
-            break
-        top, headed = end, headed or 2 * matches(row, ".").sum() > len(dialect.spelled)
-    cuts, bottom = [top], text.rfind(b"\n", 0, -_TAIL)
-    while cuts[-1] <= bottom:
-        cuts.append(line_end(cuts[-1], min(cuts[-1] + size, bottom)))
+    blocks = []
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        body = pool.map(lambda span: dialect.table_rows(text[slice(*span)]), pairwise(cuts))
-        last = [dialect.any_lines(text[cuts[-1] :])] if cuts[-1] < len(text) else []
-        return [dialect.any_lines(text[:top], names=True), *body, *last]
+        try:
+            for block in pool.map(read, pairwise(cuts)):
+                blocks.append(block)
+        except ValueError:  # a cut fell on a line break in quotes, or else this fails too
+            blocks.append(read((cuts[len(blocks)], len(text))))
+    return blocks
+
+
+def _head(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> int:
+    """Where the first plain row starts. Marks the columns of ids and `keys` as spelled."""
+    top, headed, spelled, quote = 0, False, dialect.spelled, dialect.quote.encode()
+    for _ in range(_HEAD_LINES):
+        end, odd = top, False
+        while end < len(text) and (odd or end == top):  # a heading may hold a line break
+            start, end = end, text.index(b"\n", end) + 1
+            odd ^= text.count(quote, start, end) % 2 == 1
+        row = split(text[top:end], dialect.separator, dialect.quote)[0]
+        if headed and len(row) == len(spelled) and (matches(row, _PLAIN) | spelled).all():
+            break
+        if 0 <= (shift := len(spelled) - len(row)) <= 1:  # R gives its row names no heading
+            named = _id_columns(row, keys)
+            spelled[named] = spelled[named + shift] = True
+        top, headed = end, headed or 2 * matches(row, ".").sum() > len(spelled)
+        if top >= min(len(text), size):
+            break
+    return top
+
+
+def _id_columns(header: pa.Array, keys: Sequence[str]) -> np.ndarray:
+    edges = {*range(len(header))[:20], *range(len(header))[-20:]}
+    found = [j for j in edges if re.match(SAMPLE_ID, header[j].as_py().strip())]
+    named = np.flatnonzero(matches(header, "|".join(map(loosely, keys)))) if keys else ()
+    return np.array([*found, *named], int)
 
 
 def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> Grid:
@@ -137,7 +164,11 @@ def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> 
 
 def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
-    width = int(np.argmax(np.bincount(lengths, weights=lengths)))
+    weights = lengths.astype(float)
+    if lengths.min() < lengths.max():
+        comments = matches(grid.words.take(np.abs(grid.codes[:, 0])), _COMMENT)
+        weights[comments | ~grid.used_rows()] = 1e-9
+    width = int(np.argmax(np.bincount(lengths, weights=weights)))
     top, bottom = np.flatnonzero(lengths >= width)[[0, -1]].tolist()
     ends_empty = not grid.take(columns=slice(width - 1, width)).filled().any()
     counts = grid.take(slice(top, top + 2)).T.n_numbers  # a header has fewer than the next line

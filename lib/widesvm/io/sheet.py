@@ -88,8 +88,7 @@ class Sheet:
         """The columns with this name or, failing that, with this name typed in another way."""
         found = np.asarray(pc.equal(self.arrow_names, name))
         if not found.any():
-            words = map(re.escape, re.split(r"[\s_]+", name.strip()))
-            found = matches(self.arrow_names, "(?i)^" + r"[\s_]+".join(words) + "$")
+            found = matches(self.arrow_names, loosely(name))
         return np.flatnonzero(found).tolist()
 
     def called(self, names: Iterable[str]) -> np.ndarray:
@@ -112,6 +111,12 @@ class Sheet:
         if any((other != columns[0]).any() for other in columns[1:]):
             raise ValueError(f"{len(columns)} columns or rows are called {name!r}. Rename one.")
         return columns[0] if columns else None
+
+
+def loosely(name: str) -> str:
+    """A pattern for a name in any letter case and spacing."""
+    words = map(re.escape, re.split(r"[\s_]+", name.strip()))
+    return r"(?i:^\s*" + r"[\s_]+".join(words) + r"\s*$)"
 
 
 def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
@@ -171,9 +176,8 @@ def listed(names: Iterable[object], limit: int = 6) -> str:
 
 def _first_row(grid: Grid, rows: np.ndarray) -> int:
     """A header names the columns that the rows below it use. Only its corner may be empty."""
-    used = np.flatnonzero(
-        grid.take(slice(rows[len(rows) // 2], None)).take(slice(50)).T.used_rows()
-    )
+    lower = slice(rows[len(rows) // 2], rows[-1] + 1, len(rows) // 100 | 1)
+    used = np.flatnonzero(grid.take(lower).T.used_rows())
     for row in rows[1:10][np.diff(rows[:10]) > 1] if 0 < len(used) < 5 else ():
         names = grid.column(used[0])  # export details can be as wide as a list of labels
         if re.match(f"$|{_HEADING}", names[row]) and (names[rows] == names[row]).sum() == 1:

@@ -165,7 +165,7 @@ def read_features(
         return len(locate(view.names, features))
 
     with _about(path):
-        raw = read_sheet(path, [*features, id_column or ""], sheet, decimal, encoding)
+        raw = read_sheet(path, [id_column or "", *features], sheet, decimal, encoding)
         data = orient(raw.but(keep=features), found, samples_in, id_column, by_name=True)
         require_shape(data.cells.shape[0], len(features))
         X = named_features(data, _ids(data), features, codings or {}, data.notes)

@@ -5,7 +5,7 @@ import gzip
 import logging
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,9 +21,12 @@ _COPIES_OF_TEXT = 4  # the bytes, and a string that widens when it meets a non-L
 
 
 def read_sheet(
-    path: Path, known: Iterable[str], sheet: str | None, decimal: str | None, encoding: str | None
+    path: Path, known: Sequence[str], sheet: str | None, decimal: str | None, encoding: str | None
 ) -> Sheet:
-    """`known` are the names that the user gave. The other options are those of `read_study`."""
+    """`known` are the names that the user gave, those of the labels, groups and ids first.
+
+    The other options are those of `read_study`.
+    """
     if decimal not in (None, ".", ","):
         raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
     try:
@@ -54,6 +57,8 @@ def read_sheet(
             "encoding, as in --encoding utf-16-le."
         )
     content = content if b"\n" in content else content.replace(b"\r", b"\n")
+    if content.endswith(b"\r\r\n"):  # Python's csv.writer on Windows, without newline=""
+        content = content.replace(b"\r\r\n", b"\n")
     result = text.read_text(content, decimal, known)
     if not codecs.lookup(used).name.startswith(expected):
         result.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _ORANGE_TYPE = r"^(continuous|discrete|string|time|[cdst])$"
 _ORANGE_ROLE = r"(class|meta|ignore|weight|[cmiw]|\w+=\S*)"
 
 
-def read_text(text: bytes, decimal: str | None, known: Iterable[str]) -> Sheet:
+def read_text(text: bytes, decimal: str | None, known: Sequence[str]) -> Sheet:
     head = text[:4096].decode(errors="ignore").lstrip()
     if head.startswith(("!Series_", "!Sample_", '"!Series_')):
         return read_geo(text, decimal)
@@ -34,14 +35,15 @@ def read_text(text: bytes, decimal: str | None, known: Iterable[str]) -> Sheet:
         return read_cls(text.decode())
     if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
+    read = partial(read_delimited, decimal=decimal, keys=[name for name in known[:3] if name])
     if hint := re.match(r'"?sep=([\t -~])"?\r?\n', head):  # for Excel
         body = text.lstrip()[hint.end() :]
-        return from_grid(read_delimited(body, decimal, separator=hint[1], first_line=2), known)
+        return from_grid(read(body, separator=hint[1], first_line=2), known)
     third_line = rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)"
     if roles := re.match(third_line.encode(), text):  # Orange lets its tabs be left off
         tabs = b"\t" * (roles[1].count(b"\t") - roles[2].count(b"\t"))
         text = roles[0] + tabs + text[roles.end() :]
-    return with_orange_header(from_grid(read_delimited(text, decimal), known))
+    return with_orange_header(from_grid(read(text), known))
 
 
 def read_arff(text: bytes) -> Sheet:
@@ -54,8 +56,10 @@ def read_arff(text: bytes) -> Sheet:
     body = re.sub(rb"(?m)^[ \t]*%.*", b"", body) if b"%" in body else body
     if re.match(rb"\s*(\{|$)", body):
         raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
-    body = body.replace(b"\\'", b"''") if b"\\" in body else body
-    grid = _body(read_delimited(body, ".", quotes="'\"", first_line=header.count("\n") + 1))
+    quote = b'"' if b'"' in body.partition(b"'")[0] else b"'"  # whichever comes first
+    body = body.replace(b"\\" + quote, 2 * quote) if b"\\" in body else body
+    first_line = header.count("\n") + 1
+    grid = _body(read_delimited(body, ".", quote=quote.decode(), first_line=first_line))
     names = tidied(
         re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
     )
