@@ -251,7 +251,6 @@ def test_libsvm_features_that_a_later_file_never_mentions_are_zero(tmp_path):
 @pytest.mark.parametrize("separator", ",;\t")
 def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 50)
-    monkeypatch.setattr(delimited, "_BLOCK_LINES", 1)
     random = np.random.default_rng(3)
     pieces = ["a", "é", '"', ",", ";", "\t", "\n", " ", "'", "7", "-"]
 
@@ -270,7 +269,6 @@ def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_runs_of_spaces_split_as_in_python(ending, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 20)
-    monkeypatch.setattr(delimited, "_BLOCK_LINES", 1)
     random = np.random.default_rng(4)
     gaps = partial(random.choice, [" ", "   ", " \t"])
     lines = [f"{gaps()[1:]}é{i}{gaps()}{i}.5{gaps()}-{i}x{gaps()[1:]}" for i in range(30)]

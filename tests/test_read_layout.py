@@ -23,11 +23,13 @@ TEXT = FULL.to_csv(lineterminator="\n")
 HEADER, BODY = TEXT.split("\n", 1)
 
 
-@pytest.fixture(autouse=True, params=["csv", "pyarrow"])
+@pytest.fixture(autouse=True, params=["csv", "by column", "by cell"])
 def parser(request, monkeypatch):
     """A small file is all head and tail, which the csv module reads. Give its rows to pyarrow."""
-    if request.param == "pyarrow":
+    if request.param != "csv":
         monkeypatch.setattr("widesvm.io.delimited._TAIL", 1)
+    if request.param == "by cell":
+        monkeypatch.setattr("widesvm.io.cells._WIDE", 1)
 
 
 @pytest.fixture

@@ -9,6 +9,11 @@ import pytest
 from widesvm.io.table import read_study
 
 
+@pytest.fixture(autouse=True, params=["by column", "by cell"])
+def parser(request, monkeypatch):
+    monkeypatch.setattr("widesvm.io.cells._WIDE", 1 if request.param == "by cell" else 10**9)
+
+
 @pytest.fixture(params=[(12, 6), (300, 30), (16, 1500)], ids=["small", "tall", "wide"])
 def table(request):
     n, p = request.param
@@ -62,7 +67,6 @@ def test_a_file_cut_inside_its_last_quotes_is_refused(table, read):
 )
 def test_free_text_leaves_the_table_whole(table, read, notes, block, monkeypatch):
     monkeypatch.setattr("widesvm.io.delimited._BLOCK", block)
-    monkeypatch.setattr("widesvm.io.delimited._BLOCK_LINES", 1)
     check(read(with_notes(table, *notes), ignore="note"), table)
 
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from widesvm.io.grid import MISSING, Selection, matches, span
+from widesvm.io.grid import Selection, matches, span
 
-_NULLS = [case(word) for word in MISSING for case in (str, str.upper, str.title)]
+_WIDE = 1000  # columns
 
 csv.field_size_limit(2**31 - 1)  # a comment may list every file of a study
 
@@ -63,37 +63,60 @@ class Dialect:
     quote: str
     decimal: str
     spelled: np.ndarray
+    nulls: list[str]  # only a few: the CSV reader builds their lookup anew for each column
 
     def table_rows(self, text: bytes) -> Block:
         """Lines that are expected to be full, with only numbers outside the spelled columns."""
-        names = list(map(str, range(len(self.spelled))))
-        words, others = np.flatnonzero(self.spelled), np.flatnonzero(~self.spelled)
+        lines, width = count_lines(text), len(self.spelled)
         try:
-            table = arrow_csv.read_csv(
-                pa.py_buffer(text),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(text) + 1, column_names=names
-                ),
-                arrow_csv.ParseOptions(delimiter=self.separator, quote_char=self.quote),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(map(str, words), pa.string()),
-                    default_column_type=pa.float64(),  # inferring types is most of a wide read
-                    null_values=_NULLS,
-                    decimal_point=self.decimal,
-                ),
-            )
-        except pa.ArrowInvalid:
+            numbers, strings = (self._by_column if width < _WIDE else self._by_cell)(text, lines)
+        except ValueError:
             return self.any_lines(text)
-        if not len(others) or len(table) != count_lines(text):
-            return self.any_lines(text)  # an empty line, or one that a quote swallowed
+        words = np.flatnonzero(self.spelled)
+        places = np.tile(np.arange(lines), len(words)), words.repeat(lines)
+        return Block(np.full(lines, width), span(~self.spelled), numbers, places, strings)
+
+    def _by_column(self, text: bytes, lines: int) -> tuple[np.ndarray, pa.Array]:
+        """The numbers, and the spelled columns end to end."""
+        names = list(map(str, range(len(self.spelled))))
+        words, others = (np.flatnonzero(mask).tolist() for mask in (self.spelled, ~self.spelled))
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+            arrow_csv.ParseOptions(delimiter=self.separator, quote_char=self.quote),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(map(str, words), pa.string()),
+                default_column_type=pa.float64(),
+                null_values=self.nulls,
+                decimal_point=self.decimal,
+            ),
+        )
+        if not others or len(table) != lines:
+            raise ValueError("No numbers, an empty line, or one that a quote swallowed.")
         (batch,) = table.to_batches()
-        strings = pa.concat_arrays(batch.select(words.tolist()).columns)
+        strings = pa.concat_arrays(batch.select(words).columns)
         if self.quote.encode() in text and matches(strings.unique(), rf"^ +{self.quote}|\n").any():
-            return self.any_lines(text)  # pyarrow knows no quote after a space, nor an open one
-        numbers = batch.select(others.tolist()).to_tensor(null_to_nan=True, row_major=False)
-        places = np.tile(np.arange(len(batch)), len(words)), words.repeat(len(batch))
-        lengths = np.full(len(batch), len(names))
-        return Block(lengths, span(~self.spelled), numbers.to_numpy(), places, strings)
+            raise ValueError("A quote after a space, or an open one.")
+        return batch.select(others).to_tensor(null_to_nan=True).to_numpy(), strings
+
+    def _by_cell(self, text: bytes, lines: int) -> tuple[np.ndarray, pa.Array]:
+        """The same, without the CSV reader's cost of kilobytes for each column."""
+        rows = pc.split_pattern(pa.array(text.splitlines(), pa.string()), self.separator)
+        if rows.value_lengths().to_pylist() != [len(self.spelled)] * lines:
+            raise ValueError("A ragged line, or a separator in quotes.")
+        spelled = np.tile(self.spelled, lines)
+        numerals, strings = rows.values.filter(~spelled), rows.values.filter(spelled)
+        if self.decimal == ",":  # a point then groups thousands
+            numerals = pc.replace_substring(pc.replace_substring(numerals, ".", "?"), ",", ".")
+        numerals = pc.if_else(pc.is_in(numerals, pa.array(self.nulls)), None, numerals)
+        numbers = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        order = np.arange(len(strings)).reshape(lines, -1).T.ravel()
+        if self.quote.encode() in text:
+            joined = self.separator.join(strings.to_pylist()) + "\n"
+            (strings,) = split(joined.encode(), self.separator, self.quote, strict=True)
+        if len(strings) != len(order):
+            raise ValueError("A quote that spans cells.")
+        return numbers.reshape(lines, -1), strings.take(order)
 
     def any_lines(self, text: bytes, names: bool = False) -> Block:
         """Lines of any length and content. `names` keeps every spelling: 1.10 may be a gene."""

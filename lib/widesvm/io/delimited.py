@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from widesvm.io.cells import Block, Dialect, count_lines, split
-from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret, matches
+from widesvm.io.grid import NUMERAL, Grid, decimal_mark, interpret, is_missing, matches
 from widesvm.io.limits import require_cells
 from widesvm.io.sheet import SAMPLE_ID, loosely
 
-_BLOCK, _BLOCK_LINES = 2**20, 128  # bytes; and lines, since pyarrow pays for each column anew
+_BLOCK = 2**20  # bytes
 _WINDOW = 2**11
 _HEAD_LINES = 1000
 _TAIL = 2**11  # bytes, where totals, labels and footnotes may lie
@@ -40,12 +40,13 @@ def read_delimited(
         text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
     text = text if text.endswith(b"\n") else text + b"\n"
     sample = [split(line.encode() + b"\n", separator, quote)[0] for line in _sample(text)]
+    cells = pa.concat_arrays(sample)
     if decimal is None:
-        decimal = decimal_mark(pa.concat_arrays(sample)[-_WINDOW:], separator == ";")
-    dialect = Dialect(separator, quote, decimal or ".", _spelled_columns(sample))
-    require_cells(n_lines := count_lines(text), len(dialect.spelled))
-    size = min(max(_BLOCK, _BLOCK_LINES * len(text) // n_lines), 2**28)
-    blocks = _blocks(text, dialect, size, keys)
+        decimal = decimal_mark(cells[-_WINDOW:], separator == ";")
+    nulls = ["", "NA", *cells.filter(is_missing(cells)).unique().to_pylist()]
+    dialect = Dialect(separator, quote, decimal or ".", _spelled_columns(sample), [*set(nulls)])
+    require_cells(count_lines(text), len(dialect.spelled))
+    blocks = _blocks(text, dialect, keys)
     lengths = np.concatenate([block.lengths for block in blocks])
     return _square(_assemble(blocks, lengths, decimal), lengths, first_line)
 
@@ -95,11 +96,11 @@ def _spelled_columns(sample: list[pa.Array]) -> np.ndarray:
     return spelled
 
 
-def _blocks(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> list[Block]:
+def _blocks(text: bytes, dialect: Dialect, keys: Sequence[str]) -> list[Block]:
     """The lines down to the table's first plain row, its body in pieces, and the last lines."""
-    cuts, bottom = [0, _head(text, dialect, size, keys)], text.rfind(b"\n", 0, -_TAIL)
+    cuts, bottom = [0, _head(text, dialect, keys)], text.rfind(b"\n", 0, -_TAIL)
     while cuts[-1] < len(text):
-        reach = min(cuts[-1] + size, bottom) if cuts[-1] <= bottom else len(text) - 1
+        reach = min(cuts[-1] + _BLOCK, bottom) if cuts[-1] <= bottom else len(text) - 1
         cuts.append(text.index(b"\n", reach) + 1)
 
     def read(span: tuple[int, int]) -> Block:
@@ -117,10 +118,10 @@ def _blocks(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> li
     return blocks
 
 
-def _head(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> int:
+def _head(text: bytes, dialect: Dialect, keys: Sequence[str]) -> int:
     """Where the first plain row starts. Marks the columns of ids and `keys` as spelled."""
     top, headed, spelled, quote = 0, False, dialect.spelled, dialect.quote.encode()
-    for _ in range(_HEAD_LINES):
+    for line in range(_HEAD_LINES):
         end, odd = top, False
         while end < len(text) and (odd or end == top):  # a heading may hold a line break
             start, end = end, text.index(b"\n", end) + 1
@@ -132,7 +133,7 @@ def _head(text: bytes, dialect: Dialect, size: int, keys: Sequence[str]) -> int:
             named = _id_columns(row, keys)
             spelled[named] = spelled[named + shift] = True
         top, headed = end, headed or 2 * matches(row, ".").sum() > len(spelled)
-        if top >= min(len(text), size):
+        if top == len(text) or (top > _BLOCK and line > 20):
             break
     return top
 

@@ -131,10 +131,15 @@ def interpret(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, np.ndarra
     encoded = cells.dictionary_encode()
     words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
     values = _parse(words, decimal)
-    missing = np.asarray(pc.is_in(pc.ascii_lower(words), pa.array(MISSING, pa.string())))
-    signs = np.where(missing | ~np.isnan(values), -1, 1) * np.asarray(pc.not_equal(words, ""))
+    signs = np.where(is_missing(words) | ~np.isnan(values), -1, 1) * np.asarray(
+        pc.not_equal(words, "")
+    )
     codes = (signs * np.arange(1, len(words) + 1)).astype(np.int32)
     return pa.concat_arrays([pa.array([""]), words]), values[index], codes[index]
+
+
+def is_missing(words: pa.Array) -> np.ndarray:
+    return np.asarray(pc.is_in(pc.ascii_lower(words), pa.array(MISSING, pa.string())))
 
 
 def matches(cells: pa.Array | Iterable[str], pattern: str) -> np.ndarray:
