@@ -285,7 +285,8 @@ def test_the_stored_comparison_is_complete_and_todays_code_gives_it_again():
             (study.trials["dataset"] == "colon") & (study.trials["method"] == method)
         ]
         stored = study.masks("colon", method), rows["balanced_accuracy"]
-        for split, mask, accuracy in zip(outer_splits(y, 5), *stored, strict=False):
+        splits = outer_splits(y, 5, seed=study.settings["seed"])
+        for split, mask, accuracy in zip(splits, *stored, strict=False):
             trial = run_trial(estimator, X, y, split)
             same = np.isclose(trial.metrics["balanced_accuracy"], accuracy)
             agreed += same and (trial.support == mask).all()

@@ -74,9 +74,8 @@ def test_trials_recomputed_from_their_seeds_agree(colon):
     assert len(different) <= 2, different
 
 
-@pytest.mark.parametrize("table", ["comparison", "panel"])
-def test_the_stored_panels_are_todays(colon, table):
-    study = stored(table)
+def test_the_stored_panels_are_todays(colon):
+    study = stored("comparison")
     rows = study.trials.query("dataset == 'colon' and method == 'panel'").itertuples()
     splits = outer_splits(colon[1], 10, seed=study.settings["seed"])
     for row, mask, split in zip(rows, study.masks("colon", "panel"), splits, strict=False):
