@@ -64,9 +64,7 @@ class FilledL1(Filled):
     _model = L1Logistic()
 
     def _rank(self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        positive = np.eye(len(self.classes_), dtype=bool)[int(len(self.classes_) == 2) :, codes]
-        shares = weights / weights.sum()
-        largest = np.abs((shares * (positive - (positive @ shares)[:, None])) @ Z).max()
+        positive, shares, largest = self._model._path_start(Z, codes, weights)
         penalties = largest * np.geomspace(0.9, 0.01, 16)
         paths = (self._model._path(Z, target, shares, penalties) for target in positive)
         for step in zip(*paths, strict=True):

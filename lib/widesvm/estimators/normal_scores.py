@@ -71,7 +71,7 @@ def normal_scores(X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
 
 
 def _rough_order(genes: np.ndarray) -> np.ndarray:
-    """argsort, but for values that differ only in their last bits, and several times as fast.
+    """argsort, but for values that differ only in their last bits, and twice as fast.
 
     Those bits carry the position through a plain sort.
     """

@@ -108,7 +108,7 @@ class CVFitness:
 
 
 def _padded(values: np.ndarray) -> np.ndarray:
-    """With zeros up to a whole number of vectors. np.pad takes twenty times as long."""
+    """With zeros up to a whole number of vectors. np.pad is far slower on short arrays."""
     return np.concatenate([values, np.zeros((*values.shape[:-1], -values.shape[-1] % LANES))], -1)
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from widesvm.io.grid import Selection, matches, span
+from widesvm.io.grid import Selection, matches, span, with_points
 
 _WIDE = 1000  # columns
 
@@ -106,8 +106,7 @@ class Dialect:
             raise ValueError("A ragged line, or a separator in quotes.")
         spelled = np.tile(self.spelled, lines)
         numerals, strings = rows.values.filter(~spelled), rows.values.filter(spelled)
-        if self.decimal == ",":  # a point then groups thousands
-            numerals = pc.replace_substring(pc.replace_substring(numerals, ".", "?"), ",", ".")
+        numerals = with_points(numerals, self.decimal)
         numerals = pc.if_else(pc.is_in(numerals, pa.array(self.nulls)), None, numerals)
         numbers = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
         order = np.arange(len(strings)).reshape(lines, -1).T.ravel()
@@ -129,7 +128,7 @@ class Dialect:
             plain[inside] = matches(cells, numeral)
             plain[:, np.flatnonzero(self.spelled)] = False
         numbers, numerals = np.full(inside.shape, np.nan), cells.filter(plain[inside])
-        numbers[plain] = pc.replace_substring(numerals, self.decimal, ".").cast(pa.float64())
+        numbers[plain] = with_points(numerals, self.decimal).cast(pa.float64())
         places = np.nonzero(inside & ~plain)
         return Block(lengths, slice(inside.shape[1]), numbers, places, cells.filter(~plain[inside]))
 

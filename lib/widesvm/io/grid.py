@@ -190,6 +190,13 @@ def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:
     return None
 
 
+def with_points(numerals: pa.Array, decimal: str | None) -> pa.Array:
+    """Decimal commas as points. A point among them is then no decimal mark, and spoils its cell."""
+    if decimal != ",":
+        return numerals
+    return pc.replace_substring(pc.replace_substring(numerals, ".", "?"), ",", ".")
+
+
 def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
     """Each word's value, or NaN. Thousands may be grouped only if the decimal mark is known."""
     values = np.full(len(words), np.nan)
@@ -200,8 +207,7 @@ def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
         separator = rf"[{group}{_GROUP}]"
         grouped = matches(words, rf"^[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([^\d{group}]\d*)?$")
         words = pc.if_else(grouped, pc.replace_substring_regex(words, separator, ""), words)
-        if decimal == ",":
-            words = pc.replace_substring(pc.replace_substring(words, ".", "?"), ",", ".")
+        words = with_points(words, decimal)
         numerals = pc.if_else(matches(words, NUMERAL), words, None)
         values[likely] = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values

@@ -11,7 +11,7 @@ from numba import njit
 from scipy.linalg import orth
 from scipy.special import betainccinv, ndtri
 
-from widesvm.estimators.screen import relevance
+from widesvm.estimators.screen import explained_variance
 
 FALSE_ALARMS = 0.05  # the chance of any pair, if there is none to find
 _KNOWN = 10  # single genes that a pair must add to
@@ -47,7 +47,7 @@ def joint_pairs(
     sign = np.sign(np.vecdot(within[first], within[second]))[:, None]
     features = _exactly_normal(np.where(is_contrast[:, None], a - sign * b, a * b))
     if len(features):
-        alone = relevance(genes, codes, np.full((1, len(codes)), 1 / len(codes)))[0]
+        alone = explained_variance(genes.T, codes, np.ones(len(codes), bool))
         known = np.argsort(-alone, kind="stable")[:_KNOWN]
         known = known[alone[known] > _significant_share(len(counts), freedom, len(genes))]
         needed = _significant_share(len(counts), freedom - len(known), tests)

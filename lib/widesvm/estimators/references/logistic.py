@@ -20,10 +20,7 @@ class L1Logistic(Reference):
     def _fit_scaled(
         self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
     ) -> np.ndarray:
-        positive = np.eye(len(self.classes_), dtype=bool)[int(len(self.classes_) == 2) :, codes]
-        shares = weights / weights.sum()
-        residuals = shares * (positive - (positive @ shares)[:, None])
-        largest = max(np.abs(residuals @ Z).max(), 1e-12)
+        positive, shares, largest = self._path_start(Z, codes, weights)
         penalties = largest * np.geomspace(0.9, 1 / self._span, self._steps)
 
         def path(rows: np.ndarray, penalties: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
@@ -56,6 +53,16 @@ class L1Logistic(Reference):
         genes = np.sort(np.argsort(-strength, kind="stable")[:size])
         self.svm_ = LinearScores(self.classes_, coef[:, genes], intercept)  # type: ignore[assignment]
         return genes
+
+    @staticmethod
+    def _path_start(
+        Z: np.ndarray, codes: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """A target for each model, the samples' shares, and the penalty at which a gene enters."""
+        positive = np.eye(codes.max() + 1, dtype=bool)[int(codes.max() == 1) :, codes]
+        shares = weights / weights.sum()
+        residuals = shares * (positive - (positive @ shares)[:, None])
+        return positive, shares, max(np.abs(residuals @ Z).max(), 1e-12)
 
     def _path(
         self, Z: np.ndarray, target: np.ndarray, shares: np.ndarray, penalties: np.ndarray

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from widesvm.estimators.base import apply_class_weight
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.references.base import Reference, best_setting
 from widesvm.estimators.screen import explained_variance
@@ -105,7 +106,7 @@ def _thinned(
     members = (order[codes[order] == code] for code in classes)
     each = max(_ENOUGH // len(classes), 1)
     rows = np.unique(np.concatenate([m[np.arange(each) * len(m) // each] for m in members]))
-    balanced = len(rows) / len(classes) / np.bincount(codes[rows])[codes[rows]]
+    balanced = apply_class_weight("balanced", classes, codes[rows], np.ones(len(rows)))
     return Z[rows], codes[rows], balanced, folds[rows]
 
 
