@@ -13,8 +13,8 @@ import pandas as pd
 from harness import one_thread, save
 
 from widesvm import PanelSVC
-from widesvm.evaluation.balanced import effective_size, shares, wilson
-from widesvm.evaluation.held_out import Problem, fit_fold, method_row
+from widesvm.assessment.folds import Problem, fit_fold, method_row
+from widesvm.evaluation.balanced_accuracy import effective_size, shares, wilson
 from widesvm.evaluation.splits import outer_splits
 
 DRAWS, GENES, FRESH = 100, 500, 4000

@@ -5,12 +5,13 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, PanelSVC
-from widesvm.evaluation import effort, fitting, held_out
-from widesvm.evaluation.assessment import assess
+from widesvm.assessment import effort, schedule
+from widesvm.assessment import folds as held_out
+from widesvm.assessment.assess import assess
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
-from widesvm.evaluation.trial import run_trial
 from widesvm.report import wording
+from widesvm.study.trial import run_trial
 
 
 def planted(n=36, features=40, shift=2.5, classes=("case", "control")):
@@ -28,7 +29,7 @@ def test_held_out_figures_are_those_of_independent_trials(method):
     groups = np.arange(36) % 18
     result = assess(X, y, method, groups, seed=4, repeats=2, shuffles=0)
     splits = outer_splits(y, groups=groups, repeats=2, seed=4)
-    for row, estimator in enumerate([method, *map(make_method, fitting.BASELINES)]):
+    for row, estimator in enumerate([method, *map(make_method, schedule.BASELINES)]):
         trials = [run_trial(estimator, X, y, split, groups) for split in splits]
         truth = np.concatenate([y[split.test] for split in splits])
         expected = balanced_accuracy_score(truth, np.concatenate([t.predicted for t in trials]))

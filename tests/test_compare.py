@@ -7,9 +7,9 @@ import pytest
 from widesvm import MDSHSVC
 from widesvm.cli import compare_files, main
 from widesvm.estimators.references import FTestSVM
-from widesvm.evaluation.study import run_study
 from widesvm.io.markup import latex_table, markdown_table
 from widesvm.io.results import load_results
+from widesvm.study.run import run_study
 
 NAME = "$a_b$ 50%.csv"
 QUICK = "--target class --groups patient --population 5 --iterations 3 --jobs 1 --quiet"

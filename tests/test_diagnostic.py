@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from widesvm import datasets
-from widesvm.evaluation.diagnostic import accuracy_difference, held_out_predictions, summarise
 from widesvm.evaluation.splits import outer_splits
+from widesvm.paper.diagnostic import accuracy_difference, held_out_predictions, summarise
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm import ExactSVC
-from widesvm.kernels import KERNELS, Kernel, decay
+from widesvm.solvers.kernels import KERNELS, Kernel, decay
 
 
 def random_problem(seed, n_classes=2):

@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC
-from widesvm.evaluation.fingerprint import data_fingerprint, fingerprint
 from widesvm.evaluation.methods import METHODS, make_method
-from widesvm.evaluation.trial import seeded
 from widesvm.search import mdsh
+from widesvm.study.fingerprint import data_fingerprint, fingerprint
+from widesvm.study.trial import seeded
 
 # Each defines `it`, as a notebook cell would, with a number in a different kind of place.
 CELLS = [
@@ -98,7 +98,7 @@ def test_fingerprints_are_the_same_in_another_process_and_after_use():
     models.append(RandomizedSearchCV(SVC(), {"C": loguniform(1, 10)}, n_iter=2))
     script = (
         "import numba; numba.types.UniTuple(numba.int8, 77);"  # numba numbers the types it meets
-        "import pickle, sys; from widesvm.evaluation.study import fingerprint, run_trial, seeded;"
+        "import pickle, sys; from widesvm.study.run import fingerprint, run_trial, seeded;"
         "print(*(fingerprint(seeded(model, 0)) for model in pickle.load(sys.stdin.buffer)))"
     )
     fresh = subprocess.check_output(
@@ -116,7 +116,7 @@ def test_compiling_the_solvers_changes_no_fingerprint(tmp_path):
 import numpy as np
 from widesvm import SGDSVC
 from widesvm.evaluation.methods import METHODS, make_method
-from widesvm.evaluation.study import fingerprint, run_trial, seeded
+from widesvm.study.run import fingerprint, run_trial, seeded
 
 models = [*(make_method(name, iterations=1) for name in METHODS), SGDSVC()]
 for _ in "before", "after":

@@ -7,7 +7,7 @@ import pytest
 
 from widesvm import datasets
 from widesvm import epidemiology as epi
-from widesvm.evaluation import printed
+from widesvm.paper import printed_tables as printed
 
 FOLDER = Path(__file__).parents[1] / "data" / "printed"
 

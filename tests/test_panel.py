@@ -11,7 +11,7 @@ from widesvm import PanelSVC, datasets, load_results
 from widesvm.estimators.panel.scores import PanelScores
 from widesvm.estimators.references import reference
 from widesvm.evaluation.splits import outer_splits
-from widesvm.evaluation.trial import run_trial
+from widesvm.study.trial import run_trial
 
 
 def planted(n=100, genes=300, shifts=(2.0, 2.0, 2.0), seed=0, every=2):

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from widesvm.estimators.explain import describe_genes
+from widesvm.estimators.gene_table import describe_genes
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.pairs import joint_pairs

@@ -8,8 +8,9 @@ import pytest
 from sklearn.svm import SVC
 
 from widesvm import epidemiology as epi
+from widesvm.paper.plots.classification import plot_decision_regions
 from widesvm.plots import epidemiology as plots
-from widesvm.plots.classification import plot_decision_regions, plot_roc
+from widesvm.plots.roc import plot_roc
 from widesvm.plots.style import figure_saver, use_style
 
 BAD_MATHS = r"$\nope_{$"  # raises if it is ever parsed

@@ -12,7 +12,8 @@ import pytest
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from widesvm.io import delimited, limits
+from widesvm.io import limits
+from widesvm.io.parse import delimited
 from widesvm.io.spreadsheet import write_csv
 from widesvm.io.table import read_features, read_study
 
@@ -83,7 +84,7 @@ WRITERS = {
 @pytest.fixture(autouse=True)
 def parser(monkeypatch):
     """A small file is all head and tail, which the csv module reads. Give its rows to pyarrow."""
-    monkeypatch.setattr("widesvm.io.delimited._TAIL", 1)
+    monkeypatch.setattr("widesvm.io.parse.delimited._TAIL", 1)
 
 
 @pytest.fixture(params=WRITERS)

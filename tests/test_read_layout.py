@@ -27,9 +27,9 @@ HEADER, BODY = TEXT.split("\n", 1)
 def parser(request, monkeypatch):
     """A small file is all head and tail, which the csv module reads. Give its rows to pyarrow."""
     if request.param != "csv":
-        monkeypatch.setattr("widesvm.io.delimited._TAIL", 1)
+        monkeypatch.setattr("widesvm.io.parse.delimited._TAIL", 1)
     if request.param == "by cell":
-        monkeypatch.setattr("widesvm.io.cells._WIDE", 1)
+        monkeypatch.setattr("widesvm.io.parse.text_rows._WIDE", 1)
 
 
 @pytest.fixture

@@ -11,7 +11,9 @@ from widesvm.io.table import read_study
 
 @pytest.fixture(autouse=True, params=["by column", "by cell"])
 def parser(request, monkeypatch):
-    monkeypatch.setattr("widesvm.io.cells._WIDE", 1 if request.param == "by cell" else 10**9)
+    monkeypatch.setattr(
+        "widesvm.io.parse.text_rows._WIDE", 1 if request.param == "by cell" else 10**9
+    )
 
 
 @pytest.fixture(params=[(12, 6), (300, 30), (16, 1500)], ids=["small", "tall", "wide"])
@@ -66,7 +68,7 @@ def test_a_file_cut_inside_its_last_quotes_is_refused(table, read):
     ids=["inch", "quoted word", "prose", "long"],
 )
 def test_free_text_leaves_the_table_whole(table, read, notes, block, monkeypatch):
-    monkeypatch.setattr("widesvm.io.delimited._BLOCK", block)
+    monkeypatch.setattr("widesvm.io.parse.delimited._BLOCK", block)
     check(read(with_notes(table, *notes), ignore="note"), table)
 
 

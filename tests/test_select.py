@@ -273,7 +273,7 @@ def test_errors_take_one_line_and_leave_nothing(words, message, run, tmp_path, m
 
 def test_a_job_too_large_for_memory_is_refused_before_any_fit(data, run, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 10**8)
-    monkeypatch.setattr("widesvm.evaluation.assessment.fit_all", None)
+    monkeypatch.setattr("widesvm.assessment.assess.fit_all", None)
     status, _, error = run("select", data, "--out", tmp_path, "--quiet")
     assert status == 1 and "GB of memory" in error
 
@@ -282,11 +282,11 @@ def test_a_large_table_is_not_copied_for_every_core(data, run, tmp_path, monkeyp
     def refuse(*args, n_jobs, **options):
         raise ValueError(f"{n_jobs} jobs")
 
-    monkeypatch.setattr("widesvm.evaluation.assessment.assess", refuse)
+    monkeypatch.setattr("widesvm.assessment.assess.assess", refuse)
     monkeypatch.setattr("joblib.effective_n_jobs", lambda n_jobs: 64 if n_jobs == -1 else n_jobs)
     monkeypatch.setattr(limits, "free_memory", lambda: 30e9)
     assert " 64 jobs" in run("select", data, "--out", tmp_path)[2]
-    monkeypatch.setattr("widesvm.evaluation.effort.fit_memory", lambda *args: 3e9)
+    monkeypatch.setattr("widesvm.assessment.effort.fit_memory", lambda *args: 3e9)
     assert " 2 jobs" in run("select", data, "--out", tmp_path)[2]
     assert " 10 jobs" in run("select", data, "--out", tmp_path, "--jobs", 16)[2]
 

@@ -15,7 +15,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from widesvm import SGDSVC, datasets
 from widesvm.solvers.sgd import expansions
-from widesvm.solvers.sgd.single import SingleRBF
+from widesvm.solvers.sgd.float32_rbf import SingleRBF
 
 RAW, CHD = map(np.asarray, datasets.load("heart"))
 HEART = scale(RAW)

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
-from widesvm.evaluation import shuffling
-from widesvm.evaluation.balanced import effective_size, shares, wilson
+from widesvm.assessment import shuffling
+from widesvm.evaluation.balanced_accuracy import effective_size, shares, wilson
 from widesvm.evaluation.splits import Split, outer_splits
 
 

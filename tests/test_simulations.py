@@ -7,8 +7,8 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from widesvm import SGDSVC, datasets
-from widesvm import simulations as sim
-from widesvm.evaluation.diagnostic import held_out_predictions, summarise
+from widesvm.paper import simulations as sim
+from widesvm.paper.diagnostic import held_out_predictions, summarise
 
 
 @pytest.mark.parametrize("shape", sim.SHAPES)

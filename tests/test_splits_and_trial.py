@@ -17,10 +17,10 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from widesvm import MDSHSVC
-from widesvm.evaluation.fitted import selected_features
 from widesvm.evaluation.methods import METHODS, make_method
 from widesvm.evaluation.splits import outer_splits
-from widesvm.evaluation.trial import run_trial
+from widesvm.study.introspection import selected_features
+from widesvm.study.trial import run_trial
 
 
 def planted(classes=2, n=48, width=30):

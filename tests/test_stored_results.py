@@ -10,12 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from widesvm import MDSHSVC, PanelSVC, datasets, load_results, paper
+from widesvm import MDSHSVC, PanelSVC, datasets, load_results
 from widesvm.evaluation.methods import METHODS, SEARCHES
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
-from widesvm.evaluation.study import study_settings
-from widesvm.evaluation.trial import run_trial
+from widesvm.paper import stored_study as paper
+from widesvm.study.run import study_settings
+from widesvm.study.trial import run_trial
 
 
 @cache

@@ -18,9 +18,9 @@ from widesvm import MDSHSVC, datasets
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
-from widesvm.evaluation.study import run_study
-from widesvm.evaluation.workers import run_jobs
 from widesvm.io.results import load_results, save_results
+from widesvm.study.run import run_study
+from widesvm.study.workers import run_jobs
 
 TIMES = ["seconds", "cpu_seconds"]
 
@@ -216,7 +216,7 @@ def test_bad_arguments_are_refused_before_any_work():
 def test_local_workers_end_with_their_study(killed, tmp_path):
     script = f"""
 import pathlib, signal, time, tqdm.auto
-from widesvm.evaluation.workers import run_jobs
+from widesvm.study.workers import run_jobs
 def job(name):
     tqdm.auto.tqdm(disable=True)
     pathlib.Path({str(tmp_path)!r}, name).touch()

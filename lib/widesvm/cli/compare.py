@@ -64,12 +64,12 @@ def run(args: argparse.Namespace) -> int:
     if baseline not in names:
         raise ValueError(f"--baseline {baseline} is not among the --methods.")
 
+    from widesvm.assessment.effort import fit_memory
     from widesvm.cli import compare_files
     from widesvm.estimators.base import check_number
-    from widesvm.evaluation.effort import fit_memory
     from widesvm.evaluation.methods import make_method
-    from widesvm.evaluation.study import run_study, study_settings
     from widesvm.evaluation.tables import summary_table
+    from widesvm.study.run import run_study, study_settings
 
     check_number("--sparsity", args.sparsity)
     record = args.out / "comparison.json"

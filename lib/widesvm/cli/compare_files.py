@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from widesvm.evaluation.methods import LABELS
-from widesvm.evaluation.results import Study
-from widesvm.evaluation.store import replacing
 from widesvm.evaluation.tables import summary_table, tests_table
+from widesvm.io.atomic import replacing
 from widesvm.io.markup import latex_table, markdown_table
 from widesvm.io.results import result_paths, save_results
 from widesvm.io.spreadsheet import write_csv
+from widesvm.study.results import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -61,8 +61,8 @@ def run(args: argparse.Namespace) -> None:
     options.check_output(args, report.NAMES)
     table = options.read_data(args)
 
-    from widesvm.evaluation.assessment import assess
-    from widesvm.evaluation.effort import LIBRARY_MEMORY, fit_memory
+    from widesvm.assessment.assess import assess
+    from widesvm.assessment.effort import LIBRARY_MEMORY, fit_memory
     from widesvm.evaluation.methods import make_method
     from widesvm.report import wording
     from widesvm.report.files import save_assessment

@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widesvm.kernels import KERNELS, Kernel
+from widesvm.solvers.kernels import KERNELS, Kernel
 from widesvm.solvers.multiclass import TIE, class_scores, winners
 
 LOSSES = ("hinge", "squared_hinge")

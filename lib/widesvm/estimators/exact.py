@@ -16,8 +16,8 @@ from widesvm.estimators.base import (
     sample_weights,
     training_data,
 )
-from widesvm.kernels import require_bounded
 from widesvm.solvers import smo
+from widesvm.solvers.kernels import require_bounded
 from widesvm.solvers.multiclass import pair_signs
 
 MAX_SAMPLES = 20_000  # in one pair of classes: a kernel matrix of 3.2 GB

@@ -22,12 +22,12 @@ from widesvm.estimators.base import (
     sample_weights,
     training_data,
 )
-from widesvm.kernels import Kernel
+from widesvm.solvers.kernels import Kernel
 from widesvm.solvers.multiclass import class_pairs, pair_signs
 from widesvm.solvers.sgd import landmarks
+from widesvm.solvers.sgd.decision_values import model_sums
 from widesvm.solvers.sgd.objective import Problem
 from widesvm.solvers.sgd.online import Stream
-from widesvm.solvers.sgd.sums import model_sums
 from widesvm.solvers.sgd.training import SOLVERS, Solution, Trainer
 
 _LINEAR = Kernel("linear")

@@ -1,1 +1,1 @@
-"""Held-out evaluation, stored studies and their statistics, as tidy DataFrames."""
+"""What both engines share: splits, the held-out loop, intervals, tests, tables, the pool."""

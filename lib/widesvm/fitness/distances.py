@@ -13,8 +13,8 @@ A matrix is stored as the LANES × LANES tiles of its lower triangle, row by row
 import numpy as np
 from numba import njit
 
-from widesvm.kernels import decay
-from widesvm.simd import LANES, load, splat, store
+from widesvm.solvers.kernels import decay
+from widesvm.solvers.simd import LANES, load, splat, store
 
 GROUP = 7
 TILE = LANES * LANES

@@ -10,9 +10,9 @@ from numba import njit
 
 from widesvm.fitness.distances import Distances, fill_rbf
 from widesvm.search.space import Candidates
-from widesvm.simd import LANES
 from widesvm.solvers import smo
 from widesvm.solvers.multiclass import pair_signs, winners
+from widesvm.solvers.simd import LANES
 
 _MEMO_ENTRIES = 2**17
 _MAX_EXPONENT = 30  # of log₂ C; beyond it rounding in the kernel outweighs the solver's tolerance

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import widesvm
-from widesvm.evaluation.store import replacing
+from widesvm.io.atomic import replacing
 from widesvm.io.limits import require_memory
 
 

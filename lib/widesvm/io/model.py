@@ -17,7 +17,7 @@ _MODELS = {
     "SGDSVC": "widesvm.estimators.sgd",
 }
 _PARTS = {
-    "Kernel": "widesvm.kernels",
+    "Kernel": "widesvm.solvers.kernels",
     "PanelScores": "widesvm.estimators.panel.scores",
     "StandardScaler": "sklearn.preprocessing",
     "Stream": "widesvm.solvers.sgd.online",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
-from widesvm.io.sheet import listed
+from widesvm.io.parse.named_columns import listed
 
 
 def needed_features(model: Any) -> list[str]:

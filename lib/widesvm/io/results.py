@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from widesvm.evaluation.results import METRICS, Study
-from widesvm.evaluation.store import replacing
+from widesvm.io.atomic import replacing
 from widesvm.io.spreadsheet import write_csv
+from widesvm.study.results import METRICS, Study
 
 FORMAT = 1
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.io import join
-from widesvm.io.features import Codings, all_features, locate, named_features
-from widesvm.io.formats import read_sheet
-from widesvm.io.grid import MISSING, fold
-from widesvm.io.labels import candidates, choose, merge_spellings, require, tidy_labels
-from widesvm.io.layout import orient
+from widesvm.io.infer import join
+from widesvm.io.infer.features import Codings, all_features, locate, named_features
+from widesvm.io.infer.labels import candidates, choose, merge_spellings, require, tidy_labels
+from widesvm.io.infer.orientation import orient
 from widesvm.io.limits import require_shape
-from widesvm.io.sheet import Sheet, listed, unique
+from widesvm.io.parse.cell_grid import MISSING, fold
+from widesvm.io.parse.formats import read_sheet
+from widesvm.io.parse.named_columns import Sheet, listed, unique
 
 
 @dataclass

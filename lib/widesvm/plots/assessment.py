@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from widesvm.evaluation.assessment import Assessment
+from widesvm.assessment.assess import Assessment
+from widesvm.assessment.shuffling import COMPLETE_ROUNDS
 from widesvm.evaluation.methods import LABELS
-from widesvm.evaluation.shuffling import COMPLETE_ROUNDS
-from widesvm.plots.classification import plot_roc
-from widesvm.plots.mdsh import plot_history
 from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve, short_name
+from widesvm.plots.roc import plot_roc
+from widesvm.plots.search import plot_history
 from widesvm.plots.style import GREY, PALETTE
 
 _ACCURACY = "Held-out balanced accuracy"

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from widesvm.evaluation.methods import LABELS, METHODS
-from widesvm.evaluation.results import Study
 from widesvm.plots.style import GREY, MARKERS, PALETTE
+from widesvm.study.results import Study
 
 _ORDER = (*METHODS[1:], METHODS[0])
 _AXIS_TITLES = {"best_score": "Best search score", "n_features": "Features of the best candidate"}

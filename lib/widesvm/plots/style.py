@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -79,6 +80,11 @@ def use_style() -> None:
             "text.parse_math": False,
         }
     )
+
+
+def literal_legend(ax: Axes, handles: Any, **options: Any) -> None:
+    # Labels are passed explicitly, or those that begin with an underscore would be left out.
+    ax.legend(handles, [handle.get_label() for handle in handles], **options)
 
 
 def figure_saver(

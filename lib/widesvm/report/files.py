@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
-from widesvm.evaluation.assessment import Assessment
-from widesvm.evaluation.store import replacing
+from widesvm.assessment.assess import Assessment
 from widesvm.io.archive import Archive
+from widesvm.io.atomic import replacing
 from widesvm.io.model import load_model, save_model
 from widesvm.io.predictions import single_score
 from widesvm.io.spreadsheet import write_csv

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from nbconvert import HTMLExporter
 
-from widesvm.evaluation.store import replacing
+from widesvm.io.atomic import replacing
 from widesvm.notebooks import execute
 from widesvm.report import ASSESSMENT, MODEL, NOTEBOOK, PAGE
 from widesvm.report.files import require_absent

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from widesvm.evaluation.assessment import Assessment
+from widesvm.assessment.assess import Assessment
 from widesvm.evaluation.methods import LABELS
 from widesvm.plots.style import PALETTE
 from widesvm.report import wording

@@ -3,8 +3,8 @@
 from math import ceil
 from typing import Any
 
+from widesvm.assessment.shuffling import ALPHA
 from widesvm.evaluation.methods import LABELS, SEARCHES
-from widesvm.evaluation.shuffling import ALPHA
 
 Summary = dict[str, Any]
 

@@ -11,7 +11,7 @@ but its gradient is kept up to date, so a held-out decision value costs nothing:
 import numpy as np
 from numba import njit
 
-from widesvm.simd import maximum
+from widesvm.solvers.simd import maximum
 
 TOLERANCE = 1e-3
 _BARRED = 1e150  # pushes a variable at its bound out of a maximum, without a branch

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widesvm.estimators.base import check_count, check_number, encode_groups
 from widesvm.estimators.exact import ExactSVC
-from widesvm.estimators.explain import describe_genes
 from widesvm.estimators.folds import generator, inner_folds
+from widesvm.estimators.gene_table import describe_genes
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.estimators.panel import sizing
 from widesvm.estimators.panel.ranking import Recipe, rank_genes

@@ -6,8 +6,8 @@ from widesvm.estimators.base import apply_class_weight
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.references.base import Reference, best_setting
 from widesvm.estimators.screen import explained_variance
-from widesvm.kernels import Kernel
 from widesvm.solvers import smo
+from widesvm.solvers.kernels import Kernel
 from widesvm.solvers.multiclass import pair_signs, winners
 
 SIZES = (2, 5, 10, 15, 20, 50, 100, 200)

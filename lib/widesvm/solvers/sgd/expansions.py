@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from widesvm.kernels import Kernel, require_bounded
+from widesvm.solvers.kernels import Kernel, require_bounded
+from widesvm.solvers.sgd.float32_rbf import SingleRBF
 from widesvm.solvers.sgd.objective import VECTORISE, Problem, sample_step, unsettled
-from widesvm.solvers.sgd.single import SingleRBF
 
 MAX_HELD = 4000  # samples whose kernel matrix is kept: 128 MB
 _BLOCK = 256

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from widesvm.kernels import Kernel, require_bounded
+from widesvm.solvers.kernels import Kernel, require_bounded
 
 
 @np.errstate(over="ignore", invalid="ignore")  # overflow is reported as an error

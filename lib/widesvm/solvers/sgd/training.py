@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from widesvm.kernels import Kernel
+from widesvm.solvers.kernels import Kernel
 from widesvm.solvers.sgd import batch, stochastic
 from widesvm.solvers.sgd.expansions import MAX_HELD, KernelSpace
 from widesvm.solvers.sgd.features import FeatureSpace, moments

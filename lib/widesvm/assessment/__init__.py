@@ -1,0 +1,1 @@
+"""The engine of `select` and `validate`: design, folds, shuffles, verdict, the predictor."""

@@ -1,0 +1,114 @@
+"""Shuffled-label tests: would labels that have nothing to do with the data score as well?"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from widesvm.estimators.base import encode_groups
+from widesvm.evaluation.balanced_accuracy import shares
+from widesvm.evaluation.splits import Split, outer_splits
+
+ALPHA = 0.05
+COMPLETE_ROUNDS = 19  # later ones end once they cannot catch up, which leaves the p-value the same
+HELD_OUT_SHUFFLES = 1999
+_ROUNDING = 1e-9
+
+Predictor = Callable[[np.ndarray, Split], np.ndarray]  # from all labels, the held-out predictions
+
+
+class ShuffleTest(NamedTuple):
+    """`rounds` has a row for each shuffle: `balanced_accuracy` (NaN if cut short), `as_good`."""
+
+    observed: float
+    p_value: float
+    rounds: pd.DataFrame
+
+
+def shuffler(codes: np.ndarray, groups: Any = None) -> Callable[[np.random.Generator], np.ndarray]:
+    """A function that deals the labels out again, keeping the design of the study.
+
+    Patients with one label swap it with each other as wholes. A patient with several, such as a
+    tumour and its normal tissue, has them shuffled among that patient's own samples.
+    """
+    members = encode_groups(groups, len(codes))
+    label = np.empty(members.max() + 1, codes.dtype)
+    label[members] = codes
+    pure = np.bincount(members, codes != label[members]) == 0
+    mixed = np.flatnonzero(~pure[members])
+    mixed = mixed[np.argsort(members[mixed], kind="stable")]
+
+    def shuffle(rng: np.random.Generator) -> np.ndarray:
+        swapped = label.copy()
+        swapped[pure] = rng.permutation(label[pure])
+        shuffled = swapped[members]
+        shuffled[mixed] = codes[mixed[np.lexsort((rng.random(len(mixed)), members[mixed]))]]
+        return shuffled
+
+    return shuffle
+
+
+def round_score(
+    predict: Predictor, codes: np.ndarray, groups: Any, seed: int, floor: float = 0.0
+) -> float:
+    """The statistic: held-out balanced accuracy in one round of folds drawn for these labels.
+
+    NaN as soon as it is certain to end below `floor`.
+    """
+    weights, attainable = shares(codes), 1.0
+    for split in outer_splits(codes, groups=groups, repeats=1, seed=seed):
+        if attainable < floor - _ROUNDING:
+            return np.nan
+        attainable -= weights[split.test] @ (predict(codes, split) != codes[split.test])
+    return float(attainable)
+
+
+def shuffled_score(
+    predict: Predictor, codes: np.ndarray, groups: Any, seed: int, observed: float, number: int
+) -> float:
+    """`round_score` for shuffle `number`, counted from 0."""
+    shuffled = shuffler(codes, groups)(np.random.default_rng([seed, number, 0, 1]))
+    return round_score(predict, shuffled, groups, seed, observed * (number >= COMPLETE_ROUNDS))
+
+
+def sequential_test(observed: float, scores: Iterable[float], shuffles: int) -> ShuffleTest:
+    """Besag and Clifford's (1991) Monte Carlo test, which takes only as many `scores` as it needs.
+
+    It stops once h of the first l are as good as `observed`, and then p = h / l. Otherwise all m
+    are used, g of them as good, and p = (g + 1) / (m + 1). h is so large that a stop means p > α.
+    """
+    enough, seen, as_good = max(int(ALPHA * (shuffles + 1)), 5), [], 0
+    for score in scores:
+        seen.append(score)
+        as_good += score >= observed - _ROUNDING
+        if as_good == enough:
+            return _result(observed, enough / len(seen), seen)
+    return _result(observed, (as_good + 1) / (len(seen) + 1), seen)
+
+
+def held_out_test(
+    codes: np.ndarray, groups: Any, folds: list[tuple[Split, np.ndarray]], seed: int
+) -> ShuffleTest:
+    """A test without refitting, from each split of one round and its held-out predictions.
+
+    A model never saw its held-out labels, so shuffling those alone is an exact test of it. The
+    folds' models share training samples, so the least p-value is multiplied by their number
+    (Bonferroni), which holds under any dependence. The result describes that best fold.
+    """
+    rng, tests = np.random.default_rng([seed, 0, 0, 2]), []
+    for split, predicted in folds:
+        truth = codes[split.test]
+        shuffle = shuffler(truth, None if groups is None else groups[split.test])
+        labellings = (shuffle(rng) if number else truth for number in range(HELD_OUT_SHUFFLES + 1))
+        observed, *scores = (float(shares(y) @ (predicted == y)) for y in labellings)
+        as_good = sum(score >= observed - _ROUNDING for score in scores)
+        p_value = min(len(folds) * (as_good + 1) / (len(scores) + 1), 1.0)
+        tests.append(_result(observed, p_value, scores))
+    return min(tests, key=lambda test: (test.p_value, -test.observed))
+
+
+def _result(observed: float, p_value: float, scores: list[float]) -> ShuffleTest:
+    rounds = pd.DataFrame({"balanced_accuracy": scores}, dtype=float)
+    rounds["as_good"] = rounds["balanced_accuracy"] >= observed - _ROUNDING
+    return ShuffleTest(observed, float(p_value), rounds)

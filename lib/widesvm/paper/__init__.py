@@ -1,0 +1,1 @@
+"""What only the papers' notebooks need. Nothing else in widesvm imports it."""

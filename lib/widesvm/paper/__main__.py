@@ -1,0 +1,3 @@
+from widesvm.paper.stored_study import main
+
+raise SystemExit(main())

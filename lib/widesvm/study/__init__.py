@@ -1,0 +1,1 @@
+"""The engine of `compare`: many methods on the same splits, resumable."""

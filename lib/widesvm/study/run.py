@@ -1,0 +1,191 @@
+"""Run data sets × methods × trials, and resume where an earlier run stopped."""
+
+import platform
+import warnings
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from tqdm.auto import tqdm
+
+import widesvm
+from widesvm.estimators.base import check_count
+from widesvm.evaluation.methods import make_method
+from widesvm.evaluation.splits import Split, outer_splits
+from widesvm.study.fingerprint import data_fingerprint, fingerprint
+from widesvm.study.results import Study
+from widesvm.study.store import TrialStore
+from widesvm.study.trial import Trial, run_trial, seeded
+from widesvm.study.workers import run_jobs
+
+
+def run_study(
+    datasets: Mapping[str, tuple],
+    methods: Mapping[str, Any] | Iterable[str],
+    trials: int = 30,
+    store: str | Path | None = None,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    progress: bool = True,
+) -> Study:
+    """Measure every method on the same held-out splits of every data set.
+
+    Parameters
+    ----------
+    datasets : name: (X, y) or (X, y, groups).
+    methods : name: unfitted scikit-learn classifier; or a list of the names in `methods.METHODS`.
+    trials : splits for each data set; 30 is six rounds of 5-fold.
+    store : a folder that keeps each finished trial. One is reused only if its data, split, seed,
+        settings, code and library versions are all the same.
+    n_jobs : processes on this machine; -1 uses every core.
+    scheduler : the address of a Dask scheduler, to run the trials there instead.
+    folds, seed : of the splits. `seed` also sets every `random_state` in every estimator.
+    progress : show a bar with the time left.
+
+    A trial that fails is warned of and listed in `failures`, and the next run tries it again.
+    """
+    estimators = _checked_methods(methods)
+    if not isinstance(datasets, Mapping) or not datasets:
+        raise ValueError("datasets must be a dict of name: (X, y) or (X, y, groups).")
+    check_count("trials", trials)
+    data = {name: checked_data(name, parts) for name, parts in datasets.items()}
+    splits = {
+        name: outer_splits(y, trials, groups, folds=folds, seed=seed)
+        for name, (_, y, groups) in data.items()
+    }
+    settings = study_settings(data, estimators, trials, folds, seed)
+    # Without a store, a key need only tell this run's trials apart.
+    code = {
+        name: name if store is None else fingerprint((seeded(estimator, 0), run_trial))
+        for name, estimator in estimators.items()
+    }
+
+    keys, jobs = {}, {}
+    for trial in range(trials):  # outermost, so that the pace so far predicts the time left
+        for dataset, (X, y, groups) in data.items():
+            split = splits[dataset][trial]
+            context = settings["versions"], settings["datasets"][dataset]["fingerprint"], split
+            shared = fingerprint(context)
+            for method, estimator in estimators.items():
+                key = keys[dataset, method, trial] = fingerprint((shared, code[method]))
+                jobs[key] = estimator, X, y, split, groups
+    done, errors = _finish(jobs, store, n_jobs, scheduler, progress)
+
+    cells = [(d, m, s) for d in data for m in estimators for s in splits[d]]
+    finished = [(d, m, s, done[k]) for d, m, s in cells if (k := keys[d, m, s.trial]) in done]
+    settings["failures"] = [
+        {"dataset": d, "method": m, "trial": s.trial, "error": errors[k]}
+        for d, m, s in cells
+        if (k := keys[d, m, s.trial]) in errors
+    ]
+    if errors:
+        first = "{method} on {dataset}, trial {trial}: {error}".format(**settings["failures"][0])
+        message = f"{len(cells) - len(finished)} of {len(cells)} trials failed; the first: {first}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return Study.from_trials(finished, settings)
+
+
+def _finish(
+    jobs: dict[str, tuple[Any, Any, np.ndarray, Split, np.ndarray | None]],
+    folder: str | Path | None,
+    n_jobs: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> tuple[dict[str, Trial], dict[str, str]]:
+    """The trials and the errors, by key. Only this process writes, so workers need no disk."""
+    store = None if folder is None else TrialStore(folder)
+    done = {key: trial for key in jobs if store and (trial := store.get(key))}
+    errors = {}
+    pending = {key: job for key, job in jobs.items() if key not in done}
+    with tqdm(
+        total=len(jobs), initial=len(done), unit=" trials", smoothing=0, disable=not progress
+    ) as bar:
+        for key, trial, error in run_jobs(run_trial, pending, n_jobs, scheduler):
+            if error is None:
+                done[key] = trial
+                if store:
+                    store.put(key, trial)
+            else:
+                errors[key] = error
+                bar.set_postfix(failed=len(errors), refresh=False)
+            bar.update()
+    return done, errors
+
+
+def _checked_methods(methods: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
+    if not isinstance(methods, Mapping):
+        names = [methods] if isinstance(methods, str) else list(methods)
+        if not all(isinstance(name, str) for name in names):
+            raise ValueError("Give each estimator a name: methods={'name': estimator}.")
+        methods = {name: name for name in names}
+    if not methods:
+        raise ValueError("A study needs at least one method.")
+    estimators = {name: make_method(m) if isinstance(m, str) else m for name, m in methods.items()}
+    for name, estimator in estimators.items():
+        usable = all(hasattr(estimator, method) for method in ("fit", "get_params"))
+        if not isinstance(name, str) or isinstance(estimator, type) or not usable:
+            raise ValueError(f"Method {name!r} needs a text name and a scikit-learn estimator.")
+    return estimators
+
+
+def checked_data(name: str, parts: tuple) -> tuple[Any, np.ndarray, np.ndarray | None]:
+    """X as a DataFrame or a dense array, and y and groups as arrays."""
+    if not isinstance(name, str) or not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
+        raise ValueError(f"Data set {name!r} needs a text name and (X, y) or (X, y, groups).")
+    X, y, groups = parts[0], parts[1], parts[2] if len(parts) == 3 else None
+    if not isinstance(X, pd.DataFrame):
+        X = X.toarray() if issparse(X) else np.asarray(X)
+    elif isinstance(y, pd.Series) and not X.index.equals(y.index) and {*X.index} == {*y.index}:
+        raise ValueError(f"In {name!r}, X and y list their samples in different orders.")
+    if X.ndim != 2 or np.shape(y) != X.shape[:1]:
+        raise ValueError(f"In {name!r}, X has shape {X.shape} and y has shape {np.shape(y)}.")
+    return X, np.asarray(y), None if groups is None else np.asarray(groups)
+
+
+def study_settings(
+    data: Mapping[str, tuple], estimators: Mapping[str, Any], trials: int, folds: int, seed: int
+) -> dict[str, Any]:
+    """The record of how a study is run. `data` holds name: (X, y, groups)."""
+    libraries = {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
+    return {
+        "trials": int(trials),
+        "folds": int(folds),
+        "seed": int(seed),
+        "versions": {
+            "widesvm": widesvm.__version__,
+            "python": platform.python_version(),
+            **libraries,
+        },
+        "datasets": {
+            name: {
+                "samples": X.shape[0],
+                "features": X.shape[1],
+                "groups": None if groups is None else len(pd.unique(groups)),
+                "fingerprint": data_fingerprint(X, y, groups),
+            }
+            for name, (X, y, groups) in data.items()
+        },
+        "methods": {name: _describe(estimator) for name, estimator in estimators.items()},
+    }
+
+
+def _describe(value: Any) -> Any:
+    """An estimator with all its parameters, defaults too, as JSON for people to read."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return {"class": type(value).__name__, **_describe(value.get_params(deep=False))}
+    if isinstance(value, Mapping):
+        return {str(key): _describe(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _describe(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_describe(item) for item in value]
+    if value is None or isinstance(value, int | float | str):
+        return value
+    return getattr(value, "__qualname__", repr(value))
