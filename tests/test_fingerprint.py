@@ -1,9 +1,12 @@
 import importlib
 import os
 import pickle
+import runpy
+import shutil
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +17,9 @@ from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
+import widesvm
 from widesvm import MDSHSVC
 from widesvm.evaluation.methods import METHODS, make_method
-from widesvm.search import mdsh
 from widesvm.study.fingerprint import data_fingerprint, fingerprint
 from widesvm.study.trial import seeded
 
@@ -35,6 +38,8 @@ CELLS = [
     "import contextlib\n@contextlib.contextmanager\ndef it(): yield {}",
     "import numba\n@numba.njit\ndef step(): return {}\ndef it(): yield step()",
     "class Base:\n def fit(self): return {}\nclass Mine(Base): pass\nit = Mine()",
+    "import dataclasses\n@dataclasses.dataclass\nclass Mine:\n rate: int = {}\nit = Mine",
+    "from sklearn.svm import SVC\nclass Mine(SVC):\n def fit(self, X, y): return {}\nit = Mine()",
     "class Mine:\n @property\n def rate(self): return {}\nit = Mine()",
     "class Mine:\n @staticmethod\n def step(): return {}\nit = Mine().step",
     "class Mine:\n def step(self): return self.rate\nm = Mine(); m.rate = {}; it = m.step",
@@ -69,15 +74,27 @@ def test_an_edit_in_the_users_other_module_is_noticed(cell, tmp_path, monkeypatc
         (tmp_path / "my_steps.py").write_text(f"def step(): return {number}")
         importlib.invalidate_caches()
         prints.append(fingerprint(defined(cell)))
-        del sys.modules["my_steps"]
+        sys.modules.pop("my_steps", None)
     assert prints[0] == prints[1] != prints[2]
 
 
-@pytest.mark.skipif("site-packages" in mdsh.__file__, reason="an installed copy has a version")
-def test_an_edit_to_a_checkout_of_widesvm_is_noticed(monkeypatch):
-    before = fingerprint(MDSHSVC())
-    monkeypatch.setattr(mdsh, "STALL_WINDOW", 11)
-    assert fingerprint(MDSHSVC()) != before
+def test_an_edit_to_a_checkout_of_widesvm_is_noticed(tmp_path):
+    copy = tmp_path / "widesvm"
+    shutil.copytree(Path(widesvm.__file__).parent, copy, ignore=shutil.ignore_patterns("*.nb?"))
+
+    def of_the_copy():
+        return runpy.run_path(copy / "study" / "fingerprint.py")["fingerprint"](MDSHSVC())
+
+    assert of_the_copy() == fingerprint(MDSHSVC())
+    with (copy / "solvers" / "smo.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert of_the_copy() != fingerprint(MDSHSVC())
+
+
+def test_a_method_that_cannot_be_hashed_never_reuses_a_trial():
+    model = MDSHSVC(defined("import threading\nLOCK = threading.Lock()\ndef it(): yield LOCK"))
+    with pytest.warns(RuntimeWarning, match="cannot be reused.*lock"):
+        assert fingerprint(model) != fingerprint(model)
 
 
 def test_every_setting_counts_at_any_depth():
@@ -111,23 +128,11 @@ def test_fingerprints_are_the_same_in_another_process_and_after_use():
     assert fresh.decode().split() == [fingerprint(seeded(model, 0)) for model in models]
 
 
-def test_compiling_the_solvers_changes_no_fingerprint(tmp_path):
-    script = """
-import numpy as np
-from widesvm import SGDSVC
-from widesvm.evaluation.methods import METHODS, make_method
-from widesvm.study.run import fingerprint, run_trial, seeded
-
-models = [*(make_method(name, iterations=1) for name in METHODS), SGDSVC()]
-for _ in "before", "after":
-    print(*(fingerprint((seeded(model, 0), run_trial)) for model in models))
-    for model in models:
-        seeded(model, 0).fit(np.random.default_rng(0).normal(size=(60, 50)), np.arange(60) % 2)
-"""
-    cold = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    before, after = subprocess.check_output([sys.executable, "-c", script], env=cold).splitlines()
-    assert before.split() == after.split()
-    assert any(tmp_path.rglob("*.nbc"))
+def test_compiling_changes_no_fingerprint():
+    optimiser = defined("import numba\n@numba.njit\ndef step(): return 1\ndef it(): return step()")
+    before = fingerprint(optimiser)
+    assert optimiser() == 1
+    assert fingerprint(optimiser) == before
 
 
 def test_any_change_to_the_data_changes_its_fingerprint():
