@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from widesvm import PanelSVC, datasets
-from widesvm.estimators.references import reference
+from widesvm.evaluation.methods import make_method
 
 
 def tables():
@@ -27,7 +27,7 @@ def main():
     # Ten coarse rounds of elimination and one C: as quick as RFECV is ever run.
     svm = SVC(kernel="linear", class_weight="balanced")
     rfecv = make_pipeline(StandardScaler(), RFECV(svm, step=0.1, cv=5, scoring="balanced_accuracy"))
-    models = PanelSVC(random_state=0), reference("rfe", 0), rfecv
+    models = PanelSVC(random_state=0), make_method("rfe", 0), rfecv
     rows = []
     for name, X, y in tables():
         if not rows:

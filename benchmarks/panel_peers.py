@@ -3,17 +3,10 @@
 import numpy as np
 from abess import LogisticRegression, MultinomialRegression
 
-from widesvm.estimators.references import (
-    SCALINGS,
-    FTestSVM,
-    L1Logistic,
-    LinearScores,
-    LinearSVM,
-    RankedSVM,
-    RecursiveSVM,
-    Reference,
-    explained_variance,
-)
+from widesvm.estimators.references.base import SCALINGS, Reference
+from widesvm.estimators.references.logistic import L1Logistic, LinearScores
+from widesvm.estimators.references.svm import FTestSVM, LinearSVM, RankedSVM, RecursiveSVM
+from widesvm.estimators.screen import explained_variance
 
 CAP = 20
 

@@ -19,9 +19,9 @@ from widesvm import MDSHSVC, PanelSVC, datasets
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel.ranking import Recipe, rank_genes
 from widesvm.estimators.screen import balanced_shares
+from widesvm.evaluation.held_out import seeded
 from widesvm.io.results import save_results
 from widesvm.study.run import run_study
-from widesvm.study.trial import seeded
 
 ROOT = Path(__file__).parents[1]
 COHORTS = ("colon", "srbct", "prostate", "breast", "leukemia", "ovarian", "cns")

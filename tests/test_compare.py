@@ -6,7 +6,7 @@ import pytest
 
 from widesvm import MDSHSVC
 from widesvm.cli import compare_files, main
-from widesvm.estimators.references import FTestSVM
+from widesvm.estimators.references.svm import FTestSVM
 from widesvm.io.markup import latex_table, markdown_table
 from widesvm.io.results import load_results
 from widesvm.study.run import run_study

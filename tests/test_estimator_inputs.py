@@ -10,9 +10,9 @@ from sklearn import clone, config_context
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, SGDSVC, ExactSVC, PanelSVC
-from widesvm.estimators.references import reference
+from widesvm.evaluation.methods import make_method
 
-SELECTORS = [MDSHSVC("mdsh", 6, 2, random_state=0), PanelSVC(random_state=0), reference("rfe", 0)]
+SELECTORS = [MDSHSVC("mdsh", 6, 2, random_state=0), PanelSVC(random_state=0), make_method("rfe", 0)]
 MODELS = [ExactSVC(), SGDSVC(random_state=0), SGDSVC(0.01, "linear", random_state=0), *SELECTORS]
 y = np.arange(45) % 3
 X = np.round(10 * np.random.default_rng(0).normal(size=(45, 8)) + 15 * np.eye(8)[y])

@@ -19,9 +19,10 @@ from sklearn.svm import SVC
 
 import widesvm
 from widesvm import MDSHSVC
+from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import METHODS, make_method
-from widesvm.study.fingerprint import data_fingerprint, fingerprint
-from widesvm.study.trial import seeded
+from widesvm.evaluation.provenance import data_fingerprint
+from widesvm.study.fingerprint import fingerprint
 
 # Each defines `it`, as a notebook cell would, with a number in a different kind of place.
 CELLS = [

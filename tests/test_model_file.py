@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, SGDSVC, ExactSVC, PanelSVC, load_model, save_model
+from widesvm.assessment.predictor import Predictor
 from widesvm.report import sections
 from widesvm.report.files import load_assessment
 from widesvm.search import OPTIMIZERS
@@ -126,7 +127,7 @@ def test_a_pickle_is_refused_unopened(saved, tmp_path):
 @pytest.mark.parametrize(
     "change, message",
     [
-        (lambda header: header.update(format=2), "needs a newer widesvm"),
+        (lambda header: header.update(format=3), "needs a newer widesvm"),
         (lambda header: header.update(kind="widesvm assessment"), "holds a widesvm assessment"),
         (lambda header: header.update(value=[1]), "holds a list"),
         (lambda header: header.update(value={"object": ["Popen", {}]}), "unknown entry"),
@@ -192,3 +193,23 @@ def test_format_1_results_still_open_and_draw():
     for part in ("verdict", "panel", "errors", "sizes", "search"):
         assert getattr(plots, f"plot_{part}")(results).axes[0].has_data()
     plt.close("all")
+
+
+def stored_objects(node):
+    if isinstance(node, dict) and "object" in node:
+        yield node["object"]
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from stored_objects(child)
+
+
+@pytest.mark.parametrize("estimator", MODELS, ids=lambda model: type(model).__name__)
+def test_the_file_holds_every_public_attribute_and_no_private_one(estimator, tmp_path):
+    save_model(model := Predictor(estimator).fit(X, CODES), tmp_path)
+    header = json.loads(np.load(tmp_path / "model.npz")["header"].tobytes())
+    objects = dict(stored_objects(header))
+    assert header["format"] == 2
+    assert not [name for state in objects.values() for name in state if name.startswith("_")]
+    loaded = load_model(tmp_path)
+    for before, after in ((model, loaded), (model.estimator_, loaded.estimator_)):
+        assert {name for name in vars(before) if not name.startswith("_")} == {*vars(after)}

@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm import PanelSVC, datasets, load_results
 from widesvm.estimators.panel.scores import PanelScores
-from widesvm.estimators.references import reference
+from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
 from widesvm.study.trial import run_trial
 
@@ -276,8 +276,8 @@ def test_the_stored_comparison_is_complete_and_todays_code_gives_it_again():
     folder, agreed = Path(__file__).parents[1] / "data" / "results", 0
     for table, method, estimator in [
         ("panel", "panel", PanelSVC()),
-        ("panel_peers", "ftest/normal/free", reference("ftest", scaling="normal")),
-        ("panel_peers", "l1/standard/capped", reference("l1", max_features=20)),
+        ("panel_peers", "ftest/normal/free", make_method("ftest", scaling="normal")),
+        ("panel_peers", "l1/standard/capped", make_method("l1", max_features=20)),
     ]:
         study = load_results(folder, table)
         assert set(study.trials.groupby("method").size()) == {7 * 25}

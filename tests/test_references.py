@@ -7,8 +7,9 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from widesvm.estimators import references
-from widesvm.estimators.references import REFERENCES, reference
+from widesvm.estimators.references import svm
+from widesvm.estimators.references.logistic import L1Logistic
+from widesvm.evaluation.methods import REFERENCES, make_method
 
 
 def cohort(n=60, genes=200, classes=2, seed=0):
@@ -18,7 +19,7 @@ def cohort(n=60, genes=200, classes=2, seed=0):
     return 5 + X * np.linspace(1, 30, genes), y
 
 
-@parametrize_with_checks([reference("linear"), reference("ftest"), reference("rfe")])
+@parametrize_with_checks([make_method("linear"), make_method("ftest"), make_method("rfe")])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -30,7 +31,7 @@ def test_each_learns_from_raw_values_with_gaps_and_groups(name, classes, scaling
     X, y = cohort(90, 60, classes)
     X[np.random.default_rng(0).random(X.shape) < 0.03] = np.nan
     X[:, -1], X[:, -2] = np.nan, 7
-    model = reference(name, 0, scaling=scaling, max_features=8).fit(X, y, np.arange(90) // 2)
+    model = make_method(name, 0, scaling=scaling, max_features=8).fit(X, y, np.arange(90) // 2)
     new, truth = cohort(300, 60, classes, seed=1)
     assert model.score(new, truth) > 0.8
     assert model.decision_function(new).shape == ((300,) if classes == 2 else (300, 3))
@@ -39,21 +40,21 @@ def test_each_learns_from_raw_values_with_gaps_and_groups(name, classes, scaling
 
 def test_linear_is_a_balanced_svc_on_z_scores():
     X, y = cohort()
-    model = reference("linear", 0).fit(X, y)
+    model = make_method("linear", 0).fit(X, y)
     oracle = SVC(kernel="linear", C=model.C_, class_weight="balanced").fit(scale(X), y)
     assert model.decision_function(X) == pytest.approx(oracle.decision_function(scale(X)), abs=5e-3)
 
 
 def test_ftest_keeps_the_largest_f():
     X, y = cohort(classes=3)
-    support, F = reference("ftest", 0).fit(X, y).get_support(), f_classif(X, y)[0]
+    support, F = make_method("ftest", 0).fit(X, y).get_support(), f_classif(X, y)[0]
     assert 1 < support.sum() < 200
     assert F[support].min() > F[~support].max()
 
 
 def test_rfe_eliminates_as_scikit_learn_does():
     X, y = cohort(genes=6)  # so few that each round drops one gene
-    model = reference("rfe", 0, max_features=5).fit(X, y)
+    model = make_method("rfe", 0, max_features=5).fit(X, y)
     ranking = model._rank(scale(X), y, compute_sample_weight("balanced", y))
     oracle = RFE(SVC(kernel="linear", class_weight="balanced"), n_features_to_select=2)
     ranks = oracle.fit(scale(X), y).ranking_
@@ -64,7 +65,7 @@ def test_rfe_eliminates_as_scikit_learn_does():
 def test_the_penalised_path_meets_the_optimality_conditions(ratio):
     X, y = cohort(genes=300)
     Z, shares = scale(X), compute_sample_weight("balanced", y) / 60
-    model = references.L1Logistic()
+    model = L1Logistic()
     model._l1_ratio = ratio
     *_, (coef, intercept) = model._path(Z, y == 1, shares, np.geomspace(0.3, 0.04, 6))
     residuals = shares * (y - expit(Z @ coef + intercept))
@@ -77,19 +78,17 @@ def test_the_penalised_path_meets_the_optimality_conditions(ratio):
 
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="linear, ftest, rfe, l1"):
-        reference("lasso")
+        make_method("lasso")
 
 
 @pytest.mark.parametrize("name", ["linear", "ftest", "rfe"])
 def test_many_samples_are_tuned_on_a_part_and_fitted_whole(name, monkeypatch):
     X, y = cohort(400, 30, 3)
-    whole = reference(name, 0).fit(X[:300], y[:300])
-    monkeypatch.setattr(references.svm, "_ENOUGH", 90)
-    seen, held_out = set(), references.svm._held_out
-    monkeypatch.setattr(
-        references.svm, "_held_out", lambda K, *a: seen.add(len(K)) or held_out(K, *a)
-    )
-    part = reference(name, 0).fit(X[:300], y[:300])
+    whole = make_method(name, 0).fit(X[:300], y[:300])
+    monkeypatch.setattr(svm, "_ENOUGH", 90)
+    seen, held_out = set(), svm._held_out
+    monkeypatch.setattr(svm, "_held_out", lambda K, *a: seen.add(len(K)) or held_out(K, *a))
+    part = make_method(name, 0).fit(X[:300], y[:300])
     assert seen == {90}
     assert part.score(X[300:], y[300:]) > whole.score(X[300:], y[300:]) - 0.05
     Z, kernel = part.scaler_.transform(X[:, part.support_]), part.svm_.kernel

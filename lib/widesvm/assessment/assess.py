@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 
 from widesvm.assessment import folds as held_out
 from widesvm.assessment import shuffling
-from widesvm.assessment.effort import FOLDS, Effort, plan
+from widesvm.assessment.effort import Effort, plan
+from widesvm.assessment.predictor import Predictor
 from widesvm.assessment.schedule import fit_all
 from widesvm.estimators.gene_table import describe_genes
 from widesvm.estimators.mdsh import MDSHSVC
 from widesvm.estimators.panel import PanelSVC
 from widesvm.evaluation.methods import make_method
+from widesvm.evaluation.provenance import checked_data, describe, describe_data, versions
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import stability
-from widesvm.study.run import checked_data, study_settings
 
 SHOWN_GENES = 40
 
@@ -28,7 +29,7 @@ class Assessment:
 
     Attributes
     ----------
-    model : the fitted estimator.
+    model : the fitted `Predictor`.
     summary : the figures and settings, as in summary.json.
     panel : a row for each of the model's genes, the most telling first.
     methods : held-out accuracy of the method and then of the baselines, on the same splits.
@@ -103,10 +104,9 @@ def assess(
     masks = np.array([fold.support for fold in folds])
     panel = _panel(model, X, labels, masks.mean(axis=0))
     genes = X.loc[:, model.support_].astype(float)
-    # For `predict` to warn of values on another scale, and of a model that is no finding.
+    model = Predictor.of(model)
     model.ranges_ = np.array([genes.min(), genes.max()])
     model.found_ = bool(test.p_value <= shuffling.ALPHA and own["low"] > 1 / len(classes))
-    record = study_settings({"": (X, labels, groups)}, {name: model}, len(folds), FOLDS, seed)
     sizes = [[label, int(n)] for label, n in zip(classes.tolist(), counts, strict=True)]
     summary = {
         "found": model.found_,
@@ -120,12 +120,12 @@ def assess(
         "shuffled_labels": _test_summary(test, effort),
         "baselines": baselines,
         "method": name,
-        "parameters": record["methods"][name],
+        "parameters": describe(model.estimator_),
         "seed": int(seed),
         "repeats": effort.repeats,
         "folds": len(folds) // effort.repeats,
-        "data": {**record["datasets"][""], "classes": sizes},
-        "versions": record["versions"],
+        "data": {**describe_data(X, labels, groups), "classes": sizes},
+        "versions": versions(),
     }
     rows = [{"method": key, **row} for key, row in [(name, own), *baselines.items()]]
     return Assessment(

@@ -8,9 +8,9 @@ import pandas as pd
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced_accuracy import effective_size, shares, wilson
+from widesvm.evaluation.held_out import hold_out
 from widesvm.evaluation.splits import Split
 from widesvm.evaluation.statistics import corrected_share
-from widesvm.study.trial import training
 
 _SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
 
@@ -27,7 +27,7 @@ class Fold(NamedTuple):
 
     split: Split
     predicted: np.ndarray
-    scores: np.ndarray
+    scores: Any
     support: np.ndarray
     by_size: dict[int, np.ndarray]
 
@@ -35,18 +35,17 @@ class Fold(NamedTuple):
 def fit_fold(
     estimator: Any, problem: Problem, codes: np.ndarray, split: Split, sizes: bool = False
 ) -> Fold:
-    model = training(estimator, problem.X, codes, split, problem.groups)()
-    test, by_size = problem.X[split.test], {}
+    held = hold_out(estimator, problem.X, codes, split, problem.groups)
+    model, test, by_size = held.model, held.X, {}
     if sizes and hasattr(model, "staged_predict"):
         by_size = model.staged_predict(test)
     elif sizes:
         by_size = _cut_down(model, problem.X, codes, split)
-    return Fold(split, model.predict(test), model.decision_function(test), model.support_, by_size)
+    return Fold(split, held.predicted, held.scores(), model.support_, by_size)
 
 
 def predict_fold(estimator: Any, problem: Problem, codes: np.ndarray, split: Split) -> np.ndarray:
-    model = training(estimator, problem.X, codes, split, problem.groups)()
-    return model.predict(problem.X[split.test])
+    return hold_out(estimator, problem.X, codes, split, problem.groups).predicted
 
 
 def _cut_down(model: Any, X: np.ndarray, codes: np.ndarray, split: Split) -> dict[int, np.ndarray]:

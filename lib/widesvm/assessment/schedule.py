@@ -16,10 +16,10 @@ from tqdm.auto import tqdm
 from widesvm.assessment import shuffling
 from widesvm.assessment.effort import FOLDS, Effort, fit_cost
 from widesvm.assessment.folds import Fold, Problem, fit_fold, predict_fold
+from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.pool import Pool, local_pool
 from widesvm.evaluation.splits import outer_splits
-from widesvm.study.trial import seeded
 
 BASELINES = ("linear", "ftest")
 _WORKER_COST = 1.5  # to start one, in the units of `fit_cost`

@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     from widesvm.report import wording
     from widesvm.report.files import save_assessment
 
-    estimator = make_method(args.method).set_params(**parameters)
+    estimator = make_method(args.method, **parameters)
     memory = fit_memory(estimator, table.X.shape)
     n_jobs = options.affordable_jobs(args, memory, "Selection")
     if args.jobs == -1:

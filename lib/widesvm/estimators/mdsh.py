@@ -1,6 +1,5 @@
 """MDSH-SVM: one search for the genes, C and γ of an RBF SVM."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
@@ -16,15 +15,13 @@ from widesvm.estimators.base import (
     check_choice,
     check_count,
     check_number,
-    check_squarable,
 )
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.folds import generator, inner_folds
 from widesvm.estimators.selector import SelectingClassifier
+from widesvm.estimators.z_scores import z_scores
 from widesvm.fitness import CVFitness
 from widesvm.search import OPTIMIZERS, Search, Space, Steps
-
-_NEAR_ZERO = 1e-8  # a standard deviation this small beside the gene's mean is only rounding
 
 
 class MDSHSVC(SelectingClassifier):
@@ -90,7 +87,10 @@ class MDSHSVC(SelectingClassifier):
         weights = apply_class_weight(self.class_weight, self.classes_, codes, np.ones(len(codes)))
         rng = generator(self.random_state)
         self.folds_ = inner_folds(codes, self.cv, rng, groups)[0]
-        varying, standardised = _standardise(values)
+        standardised, varies = z_scores(values)
+        if not varies.any():
+            raise ValueError("Every feature is constant, so there is nothing to select.")
+        varying, standardised = np.flatnonzero(varies), standardised[:, varies]
 
         space = Space(len(varying), self.density)
         search = Search(space, self.population, self.iterations, rng)
@@ -108,10 +108,9 @@ class MDSHSVC(SelectingClassifier):
         self.n_evaluations_ = search.evaluations
         self.support_ = np.zeros(values.shape[1], bool)
         self.support_[varying[mask]] = True
-        self.scaler_ = StandardScaler().set_output(transform="default")
+        self.scaler_ = StandardScaler().fit(values[:, self.support_])
         self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
-        scaled = self.scaler_.fit_transform(values[:, self.support_])
-        self.svm_.fit(np.nan_to_num(scaled, copy=False), labels, weights)
+        self.svm_.fit(standardised[:, mask], labels, weights)
         return self
 
     def _checked_optimizer(self) -> Callable[[Search], Steps]:
@@ -125,18 +124,3 @@ class MDSHSVC(SelectingClassifier):
             check_choice("optimizer", optimizer, OPTIMIZERS)
             optimizer = OPTIMIZERS[optimizer]
         return partial(optimizer, **(self.optimizer_params or {}))
-
-
-def _standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the genes that vary, and their z-scores. Neither depends on units."""
-    check_squarable(X)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty genes
-        mean, deviation = np.nanmean(X, axis=0), np.nanstd(X, axis=0)
-    varying = np.flatnonzero(deviation > _NEAR_ZERO * np.abs(mean))
-    if len(varying) == 0:
-        raise ValueError("Every feature is constant, so there is nothing to select.")
-    scores = X[:, varying]
-    scores -= mean[varying]
-    scores /= deviation[varying]
-    scores[np.isnan(scores)] = 0
-    return varying, scores

@@ -61,7 +61,7 @@ class SelectingClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
             X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")[:, self.support_]
         values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
         # On the training scale, 0 is a gene's typical value: it stands in for a missing one.
-        return np.nan_to_num(self.scaler_.transform(values))
+        return np.nan_to_num(np.asarray(self.scaler_.transform(values)))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Two classes: a value, positive for `classes_[1]`. More: a score for each class."""

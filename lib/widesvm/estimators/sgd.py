@@ -97,14 +97,14 @@ class SGDSVC(KernelClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Start afresh and solve to tolerance. X may be sparse if the kernel is linear."""
         self._check_parameters()
-        self._forget(*(name for name in vars(self) if name.endswith("_")), "_coef", "_streams")
+        self._forget(*(name for name in vars(self) if name.endswith("_")))
         values, labels = self._training_data(X, y, reset=True)
         self.classes_, codes = encode_classes(labels)
         weights = sample_weights(sample_weight, len(codes))
         self.kernel_ = self._make_kernel(values, weights)
         weights = apply_class_weight(self.class_weight, self.classes_, codes, weights)
-        self._rng = self._new_generator()
-        train = Trainer(self.solver, self.tol, self.max_iter, self._rng)
+        self.rng_ = self._new_generator()
+        train = Trainer(self.solver, self.tol, self.max_iter, self.rng_)
 
         if self.kernel == "linear":
             fit_pairs = self._fit_linear
@@ -119,11 +119,11 @@ class SGDSVC(KernelClassifier):
     def _fit_linear(
         self, train: Trainer, X: Any, codes: np.ndarray, weights: np.ndarray
     ) -> list[Solution]:
-        solutions, self._streams = [], []
+        solutions, self.streams_ = [], []
         for members, problem in self._pairs(X, codes, weights):
             solutions.append(solution := train(_LINEAR, members, problem))
-            self._streams.append(Stream.after(members, problem, solution.coef, solution.intercept))
-        self._coef = np.array([solution.coef for solution in solutions])
+            self.streams_.append(Stream.after(members, problem, solution.coef, solution.intercept))
+        self.weights_ = np.array([solution.coef for solution in solutions])
         return solutions
 
     def _fit_kernel(
@@ -142,7 +142,7 @@ class SGDSVC(KernelClassifier):
     ) -> list[Solution]:
         if not self.kernel_.definite:
             raise ValueError("n_landmarks needs the rbf kernel, or poly with coef0 ≥ 0.")
-        self.basis_ = X[self._rng.choice(np.flatnonzero(weights), self.n_landmarks, replace=False)]
+        self.basis_ = X[self.rng_.choice(np.flatnonzero(weights), self.n_landmarks, replace=False)]
         features, directions = landmarks.coordinates(self.kernel_, X, self.basis_)
         solutions = [train(_LINEAR, *pair) for pair in self._pairs(features, codes, weights)]
         self.dual_coef_ = np.array([solution.coef for solution in solutions]) @ directions.T
@@ -179,7 +179,7 @@ class SGDSVC(KernelClassifier):
     ) -> Self:
         """Take one step on each of these new samples. The first call must list all `classes`."""
         self._check_parameters()
-        first = not hasattr(self, "_streams")
+        first = not hasattr(self, "streams_")
         if first and classes is None:
             raise ValueError("The first call to partial_fit needs `classes`, with every label.")
         if self.class_weight == "balanced":
@@ -195,12 +195,12 @@ class SGDSVC(KernelClassifier):
         weights = sample_weights(sample_weight, len(codes)) * per_class[codes]
 
         if first:
-            self.classes_, self.kernel_, self._rng = known, _LINEAR, self._new_generator()
-            self._streams = [Stream.empty(values.shape[1]) for _ in class_pairs(len(known))]
-        for stream, pair in zip(self._streams, self._pairs(values, codes, weights), strict=True):
-            stream.learn(*pair, self._rng)
-        models = np.array([stream.average for stream in self._streams])
-        self._coef, self.intercept_ = models[:, :-1], models[:, -1]
+            self.classes_, self.kernel_, self.rng_ = known, _LINEAR, self._new_generator()
+            self.streams_ = [Stream.empty(values.shape[1]) for _ in class_pairs(len(known))]
+        for stream, pair in zip(self.streams_, self._pairs(values, codes, weights), strict=True):
+            stream.learn(*pair, self.rng_)
+        models = np.array([stream.average for stream in self.streams_])
+        self.weights_, self.intercept_ = models[:, :-1], models[:, -1]
         self._forget(*_SET_BY_FIT_ALONE)
         return self
 
@@ -242,7 +242,7 @@ class SGDSVC(KernelClassifier):
             yield X if rows.all() else X[rows], problem
 
     def _linear_coef(self) -> np.ndarray:
-        return self._coef
+        return self.weights_
 
     def _kernel_sums(self, X: np.ndarray) -> np.ndarray:
         return model_sums(self.kernel_, X, self.basis_, self.dual_coef_)

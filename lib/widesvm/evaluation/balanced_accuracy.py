@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from statsmodels.stats.proportion import proportion_confint
 
 from widesvm.estimators.screen import balanced_shares
 
@@ -25,7 +25,5 @@ def effective_size(codes: np.ndarray, groups: np.ndarray | None = None) -> float
 
 def wilson(share: float, size: float, level: float = 0.95) -> tuple[float, float]:
     """Wilson's score interval. It keeps its width at 100%, and `size` need not be whole."""
-    pull = ndtri((1 + level) / 2) ** 2 / size
-    margin = np.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
-    low, high = np.clip((share + pull / 2 + np.array([-margin, margin])) / (1 + pull), 0, 1)
+    low, high = proportion_confint(np.clip(share, 0, 1) * size, size, 1 - level, "wilson")
     return float(low), float(high)

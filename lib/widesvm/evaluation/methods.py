@@ -1,37 +1,35 @@
-"""The built-in methods of a comparison, by name. The command line imports this: keep it light."""
+"""The built-in methods, by name. The command line imports this: keep it light."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-SEARCHES = ("mdsh", "ga", "pso", "gwo", "hho", "random")
-REFERENCES = ("linear", "ftest", "rfe", "l1")
-METHODS = ("panel", *SEARCHES, *REFERENCES)
-LABELS = {
-    "panel": "PanelSVC",
-    "mdsh": "MDSH",
-    "ga": "GA",
-    "pso": "PSO",
-    "gwo": "GWO",
-    "hho": "HHO",
-    "random": "Random search",
-    "linear": "Linear SVM",
-    "ftest": "F-test + SVM",
-    "rfe": "SVM-RFE",
-    "l1": "L1 logistic",
+_SEARCH = "mdsh:MDSHSVC"
+_METHODS = {
+    "panel": ("PanelSVC", "panel:PanelSVC"),
+    "mdsh": ("MDSH", _SEARCH),
+    "ga": ("GA", _SEARCH),
+    "pso": ("PSO", _SEARCH),
+    "gwo": ("GWO", _SEARCH),
+    "hho": ("HHO", _SEARCH),
+    "random": ("Random search", _SEARCH),
+    "linear": ("Linear SVM", "references.svm:LinearSVM"),
+    "ftest": ("F-test + SVM", "references.svm:FTestSVM"),
+    "rfe": ("SVM-RFE", "references.svm:RecursiveSVM"),
+    "l1": ("L1 logistic", "references.logistic:L1Logistic"),
 }
+METHODS = tuple(_METHODS)
+LABELS = {name: label for name, (label, _) in _METHODS.items()}
+SEARCHES = tuple(name for name, (_, home) in _METHODS.items() if home == _SEARCH)
+SEARCH_PARAMETERS = ("population", "iterations", "sparsity")
+REFERENCES = tuple(name for name in METHODS if name not in ("panel", *SEARCHES))
 
 
-def make_method(name: str, random_state: int | None = None, **search: Any) -> Any:
-    """The estimator of that name. `search` goes to MDSHSVC, and so affects only SEARCHES."""
+def make_method(name: str, random_state: Any = None, **parameters: Any) -> Any:
+    """The unfitted estimator of that name. SEARCH_PARAMETERS affect only SEARCHES."""
+    if name not in _METHODS:
+        raise ValueError(f"No method is called {name!r}. Choose from {', '.join(METHODS)}.")
+    estimator = resolve_name(f"widesvm.estimators.{_METHODS[name][1]}")
     if name in SEARCHES:
-        from widesvm.estimators.mdsh import MDSHSVC
-
-        return MDSHSVC(name, random_state=random_state, **search)
-    if name in REFERENCES:
-        from widesvm.estimators.references import reference
-
-        return reference(name, random_state)
-    if name == "panel":
-        from widesvm.estimators.panel import PanelSVC
-
-        return PanelSVC(random_state=random_state)
-    raise ValueError(f"No method is called {name!r}. Choose from {', '.join(METHODS)}.")
+        return estimator(name, random_state=random_state, **parameters)
+    own = {key: value for key, value in parameters.items() if key not in SEARCH_PARAMETERS}
+    return estimator(random_state=random_state, **own)

@@ -7,8 +7,9 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,17 @@ from widesvm.io.atomic import replacing
 from widesvm.io.limits import require_memory
 
 
-class Archive:
-    """One kind of file. `classes` maps the only classes that it may hold to their modules."""
+class Stored(NamedTuple):
+    """Where a class lives, and the fitted attributes that are kept beside its parameters."""
 
-    def __init__(self, kind: str, version: int, classes: Mapping[str, str]) -> None:
+    module: str
+    attributes: str = ""
+
+
+class Archive:
+    """One kind of file. `classes` are the only ones that it may hold."""
+
+    def __init__(self, kind: str, version: int, classes: Mapping[str, Stored]) -> None:
         self.kind, self.version, self.classes = kind, version, classes
 
     def save(self, value: Any, path: str | Path) -> None:
@@ -92,7 +100,11 @@ class Archive:
         name = type(value).__name__
         if name not in self.classes or type(value) is not self._class(name):
             raise ValueError(f"A widesvm {self.kind} file cannot hold a {name}.")
-        return {"object": [name, dict(zip(vars(value), each(vars(value).values()), strict=True))]}
+        state = {key: _plain(getattr(value, key)) for key in signature(type(value)).parameters}
+        state |= {
+            k: vars(value)[k] for k in self.classes[name].attributes.split() if k in vars(value)
+        }
+        return {"object": [name, dict(zip(state, each(state.values()), strict=True))]}
 
     def _decode(self, node: Any, members: zipfile.ZipFile) -> Any:
         def each(items: Any) -> list[Any]:
@@ -136,7 +148,18 @@ class Archive:
         raise ValueError(f"unknown entry {str(node)[:40]}")
 
     def _class(self, name: str) -> Any:
-        return getattr(import_module(self.classes[name]), name)
+        return getattr(import_module(self.classes[name].module), name)
+
+
+def _plain(parameter: Any) -> Any:
+    """Prediction needs neither a user's function nor a random generator that seeded the fit."""
+    if isinstance(parameter, np.random.Generator | np.random.RandomState):
+        return None
+    return (
+        getattr(parameter, "__name__", type(parameter).__name__)
+        if callable(parameter)
+        else parameter
+    )
 
 
 def _array(members: zipfile.ZipFile, name: str) -> np.ndarray:

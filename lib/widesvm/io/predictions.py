@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
+from widesvm.assessment.predictor import Predictor
 from widesvm.io.parse.named_columns import listed
 
 
@@ -24,6 +25,7 @@ def needed_features(model: Any) -> list[str]:
 
 def prediction_table(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     """`predicted` and `score` for each sample. One that has none of the features gets neither."""
+    model = Predictor.of(model)
     features = needed_features(model)
     if absent := [name for name in features if name not in X.columns]:
         raise ValueError(
@@ -43,7 +45,7 @@ def prediction_table(model: Any, X: pd.DataFrame) -> pd.DataFrame:
         warnings.warn(f"The samples {where}. Typical training values stand in.", stacklevel=2)
     if blank.any():
         warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=2)
-    if not getattr(model, "found_", True):
+    if model.found_ is False:
         warnings.warn("Its held-out test did not show this model to beat chance.", stacklevel=2)
     _check_scale(model, X)
     measured = X[~blank]
@@ -60,7 +62,7 @@ def single_score(decisions: np.ndarray) -> np.ndarray:
 
 def _check_scale(model: Any, X: pd.DataFrame) -> None:
     """Logarithms given to a model of raw values, say, would be classified without a murmur."""
-    if hasattr(model, "ranges_"):
+    if model.ranges_ is not None:
         values, (low, high) = X.to_numpy(float), model.ranges_
         outside, measured = np.sum((values < low) | (values > high)), np.sum(~np.isnan(values))
         if outside > max(measured / 2, 2):

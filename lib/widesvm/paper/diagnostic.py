@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 
 from widesvm.evaluation.balanced_accuracy import wilson
+from widesvm.evaluation.held_out import hold_out
 from widesvm.evaluation.roc import auc_interval
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
@@ -37,17 +38,16 @@ def held_out_predictions(
     parts = []
     for split in outer_splits(truth, repeats=repeats, folds=folds, seed=random_state):
         train, test = split.train, split.test
-        preparation = clone(prepare)
-        known = np.asarray(preparation.fit_transform(X.iloc[train], truth[train]))
-        unseen = np.asarray(preparation.transform(X.iloc[test]))
+        preparation = clone(prepare).fit(X.iloc[train], truth[train])
+        prepared = np.asarray(preparation.transform(X))
         shared = {"repeat": split.repeat, "split": split.trial, "sample": test, "case": truth[test]}
         for name, model in models.items():
-            fitted = clone(model).fit(known, truth[train])
-            chosen = getattr(fitted, "best_estimator_", fitted)
+            held = hold_out(model, prepared, truth, split._replace(seed=random_state))
+            chosen = getattr(held.model, "best_estimator_", held.model)
             found = {
-                "predicted": chosen.predict(unseen),
-                "score": (rankdata(_scores(chosen, unseen)) - 0.5) / len(test),
-                "variables": known.shape[1],
+                "predicted": held.predicted,
+                "score": (rankdata(held.scores()) - 0.5) / len(test),
+                "variables": prepared.shape[1],
                 "support_vectors": len(chosen.support_) if hasattr(chosen, "support_") else np.nan,
             }
             parts.append(pd.DataFrame({"model": name} | shared | found))
@@ -95,9 +95,3 @@ def accuracy_difference(predictions: pd.DataFrame, model: str, baseline: str) ->
     ratio = 1 / (predictions.split.nunique() / predictions["repeat"].nunique() - 1)
     low, high = mean_interval(differences, ratio)
     return {"difference": differences.mean(), "low": low, "high": high}
-
-
-def _scores(model: Any, X: np.ndarray) -> np.ndarray:
-    if hasattr(model, "decision_function"):
-        return model.decision_function(X)
-    return model.predict_proba(X)[:, 1].round(12)  # equal vote shares must tie

@@ -1,6 +1,5 @@
 """A hash that changes with a setting, or with the code that runs. docs/studies.md has the rule."""
 
-import hashlib
 import inspect
 import site
 import sys
@@ -13,25 +12,12 @@ from types import CodeType, MappingProxyType
 from typing import Any
 
 import joblib
-import numpy as np
 from joblib.hashing import NumpyHasher
 from scipy.stats import rv_continuous, rv_discrete
 
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _WIDESVM = joblib.hash([f.read_bytes() for f in sorted(Path(__file__).parents[1].rglob("*.py"))])
 _INCIDENTAL = {"__dict__", "__firstlineno__", "__slotnames__", "__weakref__", "_abc_impl"}
-
-
-def data_fingerprint(X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> str:
-    """Of the values, column names, labels and groups, in order. The same on every machine."""
-    values = np.asarray(X)
-    numeric = values.dtype.kind in "biuf"
-    digest = hashlib.sha256(repr((values.shape, values.dtype.name)).encode())
-    for row in values:
-        digest.update(row.astype("<f8").tobytes() if numeric else repr(row.tolist()).encode())
-    for names in (getattr(X, "columns", None), y, groups):
-        digest.update(repr(None if names is None else np.asarray(names).tolist()).encode())
-    return digest.hexdigest()[:32]
 
 
 def fingerprint(value: Any) -> str:

@@ -1,25 +1,22 @@
 """Run data sets × methods × trials, and resume where an earlier run stopped."""
 
-import platform
 import warnings
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import issparse
 from tqdm.auto import tqdm
 
-import widesvm
 from widesvm.estimators.base import check_count
+from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
+from widesvm.evaluation.provenance import checked_data, describe, describe_data, versions
 from widesvm.evaluation.splits import Split, outer_splits
-from widesvm.study.fingerprint import data_fingerprint, fingerprint
+from widesvm.study.fingerprint import fingerprint
 from widesvm.study.results import Study
 from widesvm.study.store import TrialStore
-from widesvm.study.trial import Trial, run_trial, seeded
+from widesvm.study.trial import Trial, run_trial
 from widesvm.study.workers import run_jobs
 
 
@@ -135,57 +132,15 @@ def _checked_methods(methods: Mapping[str, Any] | Iterable[str]) -> dict[str, An
     return estimators
 
 
-def checked_data(name: str, parts: tuple) -> tuple[Any, np.ndarray, np.ndarray | None]:
-    """X as a DataFrame or a dense array, and y and groups as arrays."""
-    if not isinstance(name, str) or not isinstance(parts, tuple | list) or len(parts) not in (2, 3):
-        raise ValueError(f"Data set {name!r} needs a text name and (X, y) or (X, y, groups).")
-    X, y, groups = parts[0], parts[1], parts[2] if len(parts) == 3 else None
-    if not isinstance(X, pd.DataFrame):
-        X = X.toarray() if issparse(X) else np.asarray(X)
-    elif isinstance(y, pd.Series) and not X.index.equals(y.index) and {*X.index} == {*y.index}:
-        raise ValueError(f"In {name!r}, X and y list their samples in different orders.")
-    if X.ndim != 2 or np.shape(y) != X.shape[:1]:
-        raise ValueError(f"In {name!r}, X has shape {X.shape} and y has shape {np.shape(y)}.")
-    return X, np.asarray(y), None if groups is None else np.asarray(groups)
-
-
 def study_settings(
     data: Mapping[str, tuple], estimators: Mapping[str, Any], trials: int, folds: int, seed: int
 ) -> dict[str, Any]:
     """The record of how a study is run. `data` holds name: (X, y, groups)."""
-    libraries = {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
     return {
         "trials": int(trials),
         "folds": int(folds),
         "seed": int(seed),
-        "versions": {
-            "widesvm": widesvm.__version__,
-            "python": platform.python_version(),
-            **libraries,
-        },
-        "datasets": {
-            name: {
-                "samples": X.shape[0],
-                "features": X.shape[1],
-                "groups": None if groups is None else len(pd.unique(groups)),
-                "fingerprint": data_fingerprint(X, y, groups),
-            }
-            for name, (X, y, groups) in data.items()
-        },
-        "methods": {name: _describe(estimator) for name, estimator in estimators.items()},
+        "versions": versions(),
+        "datasets": {name: describe_data(*parts) for name, parts in data.items()},
+        "methods": {name: describe(estimator) for name, estimator in estimators.items()},
     }
-
-
-def _describe(value: Any) -> Any:
-    """An estimator with all its parameters, defaults too, as JSON for people to read."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        return {"class": type(value).__name__, **_describe(value.get_params(deep=False))}
-    if isinstance(value, Mapping):
-        return {str(key): _describe(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return _describe(value.tolist())
-    if isinstance(value, list | tuple):
-        return [_describe(item) for item in value]
-    if value is None or isinstance(value, int | float | str):
-        return value
-    return getattr(value, "__qualname__", repr(value))

@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import gen_batches
 
-from widesvm.estimators.base import apply_class_weight, check_choice, check_count, check_squarable
+from widesvm.estimators.base import apply_class_weight, check_choice, check_count
 from widesvm.estimators.folds import generator, inner_folds
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.selector import SelectingClassifier
+from widesvm.estimators.z_scores import z_scores
 
 SCALINGS = ("standard", "normal")
 
@@ -53,12 +53,11 @@ class Reference(SelectingClassifier):
             self.scaler_, scaled = NormalScores(), normal_scores(values)
         else:
             self.scaler_ = StandardScaler()
-            scaled = _z_scores(values)
+            scaled = z_scores(values)[0]
         genes = self._fit_scaled(scaled, codes, weights, folds)
         del scaled
         self.support_ = np.zeros(values.shape[1], bool)
         self.support_[genes] = True
-        self.scaler_.set_output(transform="default")
         with np.errstate(invalid="ignore"):  # a gene may be missing throughout
             self.scaler_.fit(values if self.support_.all() else values[:, genes])
         return self
@@ -68,18 +67,6 @@ class Reference(SelectingClassifier):
     ) -> np.ndarray:
         """Set `svm_`, and return the genes that it was fitted on, in ascending order."""
         raise NotImplementedError
-
-
-def _z_scores(X: np.ndarray) -> np.ndarray:
-    """Each gene contiguous. In blocks, because StandardScaler makes several copies."""
-    check_squarable(X)
-    Z = np.empty(X.shape, order="F")
-    scaler = StandardScaler().set_output(transform="default")
-    for block in gen_batches(X.shape[1], max(2**19 // len(X), 16)):
-        with np.errstate(invalid="ignore"):  # a gene may be missing throughout
-            Z[:, block] = scaler.fit_transform(X[:, block])
-    np.copyto(Z, 0.0, where=np.isnan(Z))
-    return Z
 
 
 def best_setting(right: np.ndarray, loss: np.ndarray, weights: np.ndarray) -> int:
