@@ -113,6 +113,7 @@ def test_a_users_file_with_the_name_of_a_result_is_kept(folder, name):
 @pytest.mark.filterwarnings("default::RuntimeWarning")
 def test_failed_trials_are_listed_and_the_rest_are_written(folder, monkeypatch, capsys):
     monkeypatch.setattr(FTestSVM, "_rank", lambda *_: 1 / 0)
+    shutil.rmtree(folder / "out" / "trials")  # the store knows widesvm by its source files
     assert compare(folder, "--baseline ftest") == 1
     assert "3 of 6 trials failed" in capsys.readouterr().err
     assert pd.read_csv(folder / "out" / "failures.csv")["error"].str.contains("ZeroDiv").sum() == 3

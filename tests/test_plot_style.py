@@ -8,7 +8,7 @@ import pytest
 from sklearn.svm import SVC
 
 from widesvm import epidemiology as epi
-from widesvm.paper.plots.classification import plot_decision_regions
+from widesvm.paper.plots import plot_decision_regions
 from widesvm.plots import epidemiology as plots
 from widesvm.plots.roc import plot_roc
 from widesvm.plots.style import figure_saver, use_style

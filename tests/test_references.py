@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm.estimators.references import svm
 from widesvm.estimators.references.logistic import L1Logistic
-from widesvm.evaluation.methods import REFERENCES, make_method
+from widesvm.evaluation.methods import make_method
 
 
 def cohort(n=60, genes=200, classes=2, seed=0):
@@ -26,7 +26,7 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.parametrize("scaling", ["standard", "normal"])
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("name", REFERENCES)
+@pytest.mark.parametrize("name", ["linear", "ftest", "rfe", "l1"])
 def test_each_learns_from_raw_values_with_gaps_and_groups(name, classes, scaling):
     X, y = cohort(90, 60, classes)
     X[np.random.default_rng(0).random(X.shape) < 0.03] = np.nan

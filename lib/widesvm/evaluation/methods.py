@@ -6,11 +6,7 @@ from typing import Any
 _SEARCH = "mdsh:MDSHSVC"
 _METHODS = {
     "panel": ("PanelSVC", "panel:PanelSVC"),
-    "mdsh": ("MDSH", _SEARCH),
-    "ga": ("GA", _SEARCH),
-    "pso": ("PSO", _SEARCH),
-    "gwo": ("GWO", _SEARCH),
-    "hho": ("HHO", _SEARCH),
+    **{name: (name.upper(), _SEARCH) for name in ("mdsh", "ga", "pso", "gwo", "hho")},
     "random": ("Random search", _SEARCH),
     "linear": ("Linear SVM", "references.svm:LinearSVM"),
     "ftest": ("F-test + SVM", "references.svm:FTestSVM"),
@@ -21,7 +17,6 @@ METHODS = tuple(_METHODS)
 LABELS = {name: label for name, (label, _) in _METHODS.items()}
 SEARCHES = tuple(name for name, (_, home) in _METHODS.items() if home == _SEARCH)
 SEARCH_PARAMETERS = ("population", "iterations", "sparsity")
-REFERENCES = tuple(name for name in METHODS if name not in ("panel", *SEARCHES))
 
 
 def make_method(name: str, random_state: Any = None, **parameters: Any) -> Any:

@@ -1,4 +1,4 @@
-"""How near the solvers come to the optimum, by which path and how soon."""
+"""Seeded two-class problems, and the experiments that compare solvers on them."""
 
 import time
 import warnings
@@ -9,15 +9,83 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from widesvm.estimators.base import check_choice
+from widesvm.estimators.base import check_choice, check_count
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.sgd import SGDSVC
-from widesvm.paper.simulations.problems import KERNELS, simulate
+from widesvm.paper.diagnostic import rates
+
+SHAPES = ("moons", "rings", "clouds")
+# The paper's polynomial kernel has the constant 1. It leaves the sigmoid's open; with a negative
+# one that kernel is closest to being positive definite.
+KERNELS: dict[str, dict[str, Any]] = {
+    "linear": {"kernel": "linear"},
+    "poly": {"kernel": "poly", "degree": 3, "coef0": 1.0},
+    "rbf": {"kernel": "rbf"},
+    "sigmoid": {"kernel": "sigmoid", "coef0": -1.0},
+}
+
+
+def simulate(
+    shape: str, n: int, seed: int = 0, noise: float = 0.25
+) -> tuple[np.ndarray, np.ndarray]:
+    """n points in the plane, half of class 0 and half of class 1, with normal noise.
+
+    The shapes are two interlocking half circles, a ring inside another, and two points.
+    """
+    check_choice("shape", shape, SHAPES)
+    check_count("n", n, low=2)
+    if shape == "moons":
+        return make_moons(n, noise=noise, random_state=seed)
+    if shape == "rings":
+        return make_circles(n, noise=noise, factor=0.3, random_state=seed)
+    return make_blobs(n, centers=[[-0.3, -0.3], [0.3, 0.3]], cluster_std=noise, random_state=seed)
+
+
+def lift(X: np.ndarray) -> np.ndarray:
+    """The map of the plane into three dimensions whose inner product is (x·z)²."""
+    return np.column_stack([X[:, 0] ** 2, np.sqrt(2) * X[:, 0] * X[:, 1], X[:, 1] ** 2])
+
+
+def repeated_draws(
+    shape: str, sizes: Iterable[int], C_grid: Iterable[float], draws: int, n_test: int = 2000
+) -> pd.DataFrame:
+    """A row for each draw, size, solver and kernel, all of which see the same draws.
+
+    C, and the sigmoid kernel's constant, are chosen by 3-fold cross-validation on the training
+    sample. The rates come from `n_test` fresh points.
+    """
+    check_count("draws", draws)
+    rows, values = [], list(C_grid)
+    for n, draw in product(sizes, range(draws)):
+        X, y = simulate(shape, n, seed=2 * draw)
+        fresh, truth = simulate(shape, n_test, seed=2 * draw + 1)
+        scaler = StandardScaler().fit(X)
+        X, fresh = scaler.transform(X), scaler.transform(fresh)
+        folds = list(StratifiedKFold(3).split(X, y))
+        for solver, (kernel, options) in product(("gd", "sgd"), KERNELS.items()):
+            model = SGDSVC(solver=solver, random_state=draw, **options)
+            grid = {"C": values} | ({"coef0": [-1.0, -2.0]} if kernel == "sigmoid" else {})
+            best = (
+                GridSearchCV(model, grid, cv=folds, error_score="raise").fit(X, y).best_estimator_
+            )
+            row = {"n": n, "solver": solver, "kernel": kernel, "draw": draw, "C": best.C}
+            row["support_vectors"] = len(best.support_)
+            rows.append(row | rates(truth, best.predict(fresh)))
+    return pd.DataFrame(rows)
+
+
+def summarise_draws(draws: pd.DataFrame) -> pd.DataFrame:
+    """Means over the draws, the median C, and the `low`est and `high`est accuracy."""
+    groups = draws.drop(columns="draw").groupby(["n", "solver", "kernel"])
+    spread = {"low": groups.accuracy.min(), "high": groups.accuracy.max()}
+    return groups.mean().assign(C=groups.C.quantile(0.5, interpolation="lower"), **spread)
 
 
 def linear_objective(parameters: np.ndarray, X: np.ndarray, y: np.ndarray, C: float = 1.0) -> float:
