@@ -9,10 +9,24 @@ import numpy as np
 _FLAT = 1e-5  # a variance that is only rounding
 
 
-def balanced_shares(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """For each row of that mask, sample weights that sum to 1 and are equal for all classes."""
+def balanced_shares(
+    codes: np.ndarray, rows: np.ndarray, batches: np.ndarray | None = None
+) -> np.ndarray:
+    """For each row of that mask, sample weights that sum to 1 and are equal for all classes.
+
+    With `batches`, numbered from 0, the classes are equal within each. A batch weighs by its
+    effective size, or nothing if it holds one class. If every batch does, they are ignored.
+    """
     counts = rows @ np.eye(codes.max() + 1)[codes]
     shares = rows / np.maximum(counts[:, codes], 1)
+    if batches is None:
+        return shares / shares.sum(axis=1, keepdims=True)
+    for own, row in zip(shares, rows, strict=True):
+        cells = np.zeros((batches.max() + 1, codes.max() + 1))
+        np.add.at(cells, (batches, codes), row)
+        classes, inverse = np.count_nonzero(cells, axis=1), (cells > 0) / np.maximum(cells, 1)
+        if (harmonic := (classes > 1) * classes / np.maximum(inverse.sum(axis=1), 1e-12)).any():
+            own[:] = row * harmonic[batches] * inverse[batches, codes]
     return shares / shares.sum(axis=1, keepdims=True)
 
 
