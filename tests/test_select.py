@@ -237,12 +237,12 @@ def test_a_failure_while_saving_keeps_the_earlier_run(results, data, run, tmp_pa
 
 def test_a_failing_report_keeps_the_model(data, run, tmp_path, monkeypatch):
     def fail(*args, **options):
-        raise RuntimeError("Kernel died")
+        raise RuntimeError("No font")
 
-    monkeypatch.setattr(page, "execute", fail)
+    monkeypatch.setattr(page, "run_cells", fail)
     status, out, error = run("select", data, "--out", tmp_path, "--quiet", *QUICK[:6])
     assert (status, error.count("\n")) == (1, 1)
-    assert "Held-out" in out and "are saved" in error and "Kernel died" in error
+    assert "Held-out" in out and "are saved" in error and "No font" in error
     assert load_assessment(tmp_path).summary["found"]
 
 

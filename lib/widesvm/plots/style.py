@@ -46,6 +46,8 @@ class _PlainLogScale(LogScale):
 
     def set_default_locators_and_formatters(self, axis: Axis) -> None:
         super().set_default_locators_and_formatters(axis)
+        if mpl.rcParams["text.parse_math"]:  # a scale stays registered after the style has gone
+            return
         axis.set_major_formatter(PlainLogFormatter(self.base))
         axis.set_minor_formatter(PlainLogFormatter(self.base, labelOnlyBase=self.subs is not None))
 

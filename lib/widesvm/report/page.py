@@ -1,33 +1,35 @@
-"""Run the template notebook on a results folder, and save it as a notebook and as one HTML page."""
+"""Run a template notebook on a results folder, and save it as a notebook and as one HTML page."""
 
-import shutil
+import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from nbconvert import HTMLExporter
+import jinja2
+import mistune
 
 from widesvm.io.atomic import replacing
-from widesvm.notebooks import execute
-from widesvm.report import ASSESSMENT, MODEL, NOTEBOOK, PAGE
+from widesvm.report import NOTEBOOK, PAGE
+from widesvm.report.cells import run_cells
 from widesvm.report.files import require_absent
 
 _HERE = Path(__file__).parent
 
 
-def write_report(folder: str | Path, overwrite: bool = False) -> Path:
-    """Write report.ipynb and report.html beside a saved assessment; return the path of the page."""
+def write_report(
+    folder: str | Path, overwrite: bool = False, *, template: str | Path = "template.ipynb"
+) -> Path:
+    """Write report.ipynb and report.html beside a saved assessment; return the path of the page.
+
+    `template` is one of the notebooks beside this file, or the absolute path of another. Its
+    parameter `folder` tells it where the results are.
+    """
     folder = Path(folder).expanduser()
     if not overwrite:
         require_absent(folder, (NOTEBOOK, PAGE))
-    # Not in the folder itself, where the kernel would import a user's stray pandas.py.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for name in (MODEL, ASSESSMENT):
-            shutil.copyfile(folder / name, Path(scratch, name))
-        with replacing(folder / NOTEBOOK) as draft:
-            execute(_HERE / "template.ipynb", draft, cwd=scratch)
-    template = (_HERE / "page.html.j2").read_text(encoding="utf-8")
-    exporter = HTMLExporter(raw_template=template, exclude_anchor_links=True)
-    page, _ = exporter.from_filename(str(folder / NOTEBOOK))
-    with replacing(folder / PAGE) as draft:
-        draft.write_bytes(page.encode())
+    notebook = json.loads((_HERE / template).read_bytes())  # importing nbformat can take a second
+    run_cells(notebook, {"folder": folder})
+    layout = jinja2.Template((_HERE / "page.html.j2").read_text("utf-8"), trim_blocks=True)
+    page = layout.render(cells=notebook["cells"], markdown=mistune.html)
+    for name, text in ((NOTEBOOK, json.dumps(notebook, indent=1) + "\n"), (PAGE, page)):
+        with replacing(folder / name) as draft:
+            draft.write_bytes(text.encode())
     return folder / PAGE
