@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+from widesvm.numba_cache import ensure_numba_cache
+
+__version__ = "0.2.0.dev0"
+
+ensure_numba_cache()
 
 # Imported on first use, so that `import widesvm` and `widesvm --help` stay quick.
 _HOMES = {

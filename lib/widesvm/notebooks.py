@@ -4,7 +4,7 @@ import argparse
 import os
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import nbformat
@@ -49,7 +49,8 @@ def execute(
 
 class _ThisPython(AsyncKernelManager):
     def __init__(self, **options: Any) -> None:
-        if os.name == "posix":  # socket files: no port is opened, and no network is needed
+        # Socket files open no port. Their paths hold about 100 bytes; past that, localhost serves.
+        if os.name == "posix" and len(os.fsencode(gettempdir())) <= 75:
             self._sockets = TemporaryDirectory(prefix="widesvm")
             options |= {"transport": "ipc", "ip": f"{self._sockets.name}/k"}
         # With no folders to search, "python3" means the ipykernel of this interpreter.

@@ -1,5 +1,6 @@
 """The largest input that is accepted, and the check that a job fits in memory."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -9,7 +10,7 @@ MAX_FEATURES = 2_000_000
 
 _BYTES_PER_CELL = 24  # a number, a code for text, one copy of each
 _FEW_CELLS = 10**6  # asking the system would take a good part of the reading time
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def require_shape(samples: int, features: int) -> None:
@@ -42,9 +43,32 @@ def require_memory(needed: float, job: str) -> None:
 
 
 def free_memory() -> int:
-    """Bytes that this process can still take. psutil alone would miss a container's limit."""
-    free = psutil.virtual_memory().available
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.is_file() and (limit := path.read_text().strip()).isdigit():
-            free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return free
+    """Bytes that this process can still take. psutil alone would miss a container's or a job's."""
+    return max(min([psutil.virtual_memory().available, *_free_in_cgroups()]), 0)
+
+
+def _free_in_cgroups() -> Iterator[int]:
+    """What each cgroup round this process has left. SLURM limits the job, some levels above it."""
+    for line in _text(_MEMBERSHIP).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers:  # version 2
+            root, limit_file, held = _CGROUPS, "memory.max", ("anon", "shmem")
+        elif "memory" in controllers.split(","):
+            root, limit_file = _CGROUPS / "memory", "memory.limit_in_bytes"
+            held = ("total_rss", "total_shmem")
+        else:
+            continue
+        group = Path(path.lstrip("/"))
+        for folder in (root / level for level in (group, *group.parents)):
+            if (limit := _text(folder / limit_file).strip()).isdigit():
+                # Not the total in use, which counts cached files that the kernel would give back.
+                use = dict(row.split() for row in _text(folder / "memory.stat").splitlines())
+                used = sum(int(use.get(kind, 0)) for kind in held)
+                yield int(limit) - (used or psutil.Process().memory_info().rss)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
