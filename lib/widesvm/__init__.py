@@ -24,6 +24,7 @@ _HOMES = {
     "run_study": "widesvm.study.run",
     "save_assessment": "widesvm.report.files",
     "save_model": "widesvm.io.model",
+    "validate": "widesvm.assessment.validation",
     "write_report": "widesvm.report.page",
 }
 __all__ = [*_HOMES, "datasets"]

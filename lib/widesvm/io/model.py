@@ -23,6 +23,8 @@ def save_model(model: Any, path: str | Path) -> None:
     if type(model).__name__ not in MODELS:
         raise ValueError(f"save_model takes {', '.join(MODELS)}; got {type(model).__name__}.")
     check_is_fitted(model)
+    if hasattr(model, "_training"):
+        model.complete()
     _ARCHIVE.save(model, _model_path(path))
 
 

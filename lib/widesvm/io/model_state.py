@@ -13,7 +13,11 @@ _KERNEL = f"{_INPUT} kernel_ support_ dual_coef_ intercept_ n_iter_"
 _SELECTOR = f"{_INPUT} support_ scaler_ svm_ C_ gamma_ search_accuracy_ history_ n_evaluations_"
 
 MODELS = {
-    "Predictor": Stored("widesvm.assessment.predictor", "estimator_ codings_ ranges_ found_"),
+    "Predictor": Stored(
+        "widesvm.assessment.predictor",
+        "estimator_ normaliser_ batches_ cohort_scaler_ threshold_ formula_ reference_ codings_ "
+        "ranges_ found_",
+    ),
     "PanelSVC": Stored("widesvm.estimators.panel", f"{_SELECTOR} ranking_ panel_ size_curve_"),
     "MDSHSVC": Stored("widesvm.estimators.mdsh", f"{_SELECTOR} search_score_ folds_"),
     "ExactSVC": Stored("widesvm.estimators.exact", f"{_KERNEL} support_vectors_ dual_objective_"),
@@ -23,6 +27,10 @@ MODELS = {
     ),
 }
 PARTS = {
+    "CohortScaler": Stored("widesvm.assessment.cohort_scaling"),
+    "Formula": Stored("widesvm.assessment.formula"),
+    "TrainingReference": Stored("widesvm.assessment.reference"),
+    "NormalScores": Stored("widesvm.estimators.normal_scores", f"{_INPUT} quantiles_ heights_"),
     "Kernel": Stored("widesvm.solvers.kernels"),
     "Stream": Stored("widesvm.solvers.sgd.online"),
     "PanelScores": Stored("widesvm.estimators.panel.scores", f"{_INPUT} quantiles_ heights_"),

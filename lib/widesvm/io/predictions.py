@@ -1,73 +1,77 @@
-"""A model's predictions as a table, with the checks that samples from a new file need."""
+"""A model's predictions for the samples of a new file."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.utils import get_tags
 
+from widesvm.assessment.calls import aligned_rule, assumed_shares, calls
+from widesvm.assessment.new_samples import Align, prepare, wanted_genes
 from widesvm.assessment.predictor import Predictor
-from widesvm.io.parse.named_columns import listed
+from widesvm.evaluation.messages import listed
 
 
 def needed_features(model: Any) -> list[str]:
-    """The names of the features that prediction uses, in the training order."""
+    """The names of the features that prediction needs, in the training order."""
+    return list(wanted_genes(_named(model))[0])
+
+
+def useful_features(model: Any) -> list[str]:
+    """Those, and the ones that serve the checks and the alignment if a file holds them."""
+    return list(wanted_genes(_named(model))[1])
+
+
+def prediction_table(
+    model: Any,
+    X: pd.DataFrame,
+    *,
+    align: Align = "check",
+    case_share: Any = None,
+    prevalence: Any = None,
+    allow_absent: bool = False,
+    formula: bool = False,
+    say: Callable[[str], None] = lambda decision: None,
+) -> pd.DataFrame:
+    """`predicted`, `score` and `probability_CLASS` for each sample.
+
+    A sample with no values, or far from all training data, gets none of them.
+
+    Parameters
+    ----------
+    align : "check" raises ValueError if the scale differs from the training data's, and "auto"
+        aligns the cohort then. True always aligns, and False takes the values as they are.
+    case_share : the share of the positive class that alignment assumes, or a mapping of all shares.
+    prevalence : likewise, for the probabilities. By default it is the model's own.
+    allow_absent : treat up to a quarter of the panel as missing if X lacks those columns.
+    formula : add the score of the linear formula.
+    say : is told each decision that bears on the result.
+    """
+    model = _named(model)
+    new = prepare(model, X, align, case_share, allow_absent)
+    table = calls(model, new, model.table(X).index, prevalence, formula)
+    if model.found_ is False:
+        warnings.warn("Its held-out test did not show this model to beat chance.", stacklevel=2)
+    if new.far.any():
+        far = listed(new.inputs.index[new.far])
+        warnings.warn(f"Far from all training samples, so no prediction, for {far}.", stacklevel=2)
+    if new.difference and not new.aligned:
+        warnings.warn(f"{new.difference} The predictions may be void.", stacklevel=2)
+    if new.aligned:
+        say(" ".join(filter(None, [new.difference, new.assumption, aligned_rule(model, new)])))
+    elif align == "auto":
+        checked = "are on the training scale" if new.reference else "could not be checked"
+        say(f"These samples {checked}, and were taken as they are.")
+    if len(set(shares := assumed_shares(model, prevalence))) > 1:
+        parts = (f"{100 * s:.3g}% “{c}”" for s, c in zip(shares, model.classes_, strict=True))
+        say(f"The probabilities assume {', '.join(parts)}. The predicted classes do not.")
+    return table
+
+
+def _named(model: Any) -> Predictor:
     if not hasattr(model, "feature_names_in_"):
         raise ValueError(
             "The model was fitted without feature names, so it cannot be matched to a file. "
             "Fit it on a DataFrame."
         )
-    return list(
-        model.get_feature_names_out() if hasattr(model, "get_support") else model.feature_names_in_
-    )
-
-
-def prediction_table(model: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """`predicted` and `score` for each sample. One that has none of the features gets neither."""
-    model = Predictor.of(model)
-    features = needed_features(model)
-    if absent := [name for name in features if name not in X.columns]:
-        raise ValueError(
-            f"The data lacks {len(absent)} of the model's features: {listed(absent, 30)}."
-        )
-    X = X[features].rename_axis("sample")
-    gaps = X.isna().to_numpy()
-    blank, partial = gaps.all(axis=1), gaps.any(axis=1) & ~gaps.all(axis=1)
-    if blank.all():
-        raise ValueError("No sample has a value for any of the model's features.")
-    if partial.any():
-        where = (
-            f"{listed(X.index[partial])} lack values of {listed(X.columns[gaps[partial].any(0)])}"
-        )
-        if not get_tags(model).input_tags.allow_nan:
-            raise ValueError(f"This model cannot fill gaps, and the samples {where}.")
-        warnings.warn(f"The samples {where}. Typical training values stand in.", stacklevel=2)
-    if blank.any():
-        warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=2)
-    if model.found_ is False:
-        warnings.warn("Its held-out test did not show this model to beat chance.", stacklevel=2)
-    _check_scale(model, X)
-    measured = X[~blank]
-    predicted, score = np.full(len(X), None), np.full(len(X), np.nan)
-    predicted[~blank] = model.predict(measured)
-    score[~blank] = single_score(model.decision_function(measured))
-    return pd.DataFrame({"predicted": predicted, "score": score}, X.index)
-
-
-def single_score(decisions: np.ndarray) -> np.ndarray:
-    """With two classes, the decision value. With more, the best class's lead over the next."""
-    return decisions if decisions.ndim == 1 else np.diff(np.sort(decisions)[:, -2:])[:, 0]
-
-
-def _check_scale(model: Any, X: pd.DataFrame) -> None:
-    """Logarithms given to a model of raw values, say, would be classified without a murmur."""
-    if model.ranges_ is not None:
-        values, (low, high) = X.to_numpy(float), model.ranges_
-        outside, measured = np.sum((values < low) | (values > high)), np.sum(~np.isnan(values))
-        if outside > max(measured / 2, 2):
-            warnings.warn(
-                f"{outside / measured:.0%} of the values lie outside the range seen in training. "
-                "Unless the data has the same units and normalisation, the predictions are void.",
-                stacklevel=3,
-            )
+    return Predictor.of(model)

@@ -6,10 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from widesvm.assessment.assess import Assessment
+from widesvm.assessment.calls import single_score
 from widesvm.io.archive import Archive
 from widesvm.io.atomic import replacing
 from widesvm.io.model import load_model, save_model
-from widesvm.io.predictions import single_score
 from widesvm.io.spreadsheet import write_csv
 from widesvm.report import ASSESSMENT, HELD_OUT, MODEL, NAMES, PANEL, SUMMARY, wording
 

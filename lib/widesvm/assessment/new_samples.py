@@ -1,0 +1,208 @@
+"""Classify samples from another file, with the checks that keep a prediction from being void."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from widesvm.assessment.alignment import FEWEST, expected_shares
+from widesvm.assessment.positive_class import class_shares
+from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.reference import Placement, TrainingReference, reference_of_scaler
+from widesvm.evaluation.messages import listed
+
+Align = bool | Literal["auto", "check"]
+_FEW_ABSENT = 0.25  # of the panel
+_OFTEN_MISSING = 0.1  # of training samples, from which a gap may mean "undetected"
+
+
+@dataclass(repr=False)
+class NewSamples:
+    """The samples that have values, on their way to a model's estimator.
+
+    Attributes
+    ----------
+    measured : which rows of the given table they are.
+    values : after the normaliser; `as_is`, after the scaling of cohorts too. That is None if the
+        normaliser could not take them.
+    inputs : what is classified: `as_is`, or the cohort as aligned.
+    far : the samples too far from all training data to get a class.
+    difference : how the scale differs from the training data's; empty if it does not.
+    assumption : what the alignment assumed; empty if there was none.
+    """
+
+    measured: np.ndarray
+    values: pd.DataFrame
+    as_is: pd.DataFrame | None
+    inputs: pd.DataFrame
+    far: np.ndarray
+    reference: TrainingReference | None
+    shift: float | None = None
+    difference: str = ""
+    assumption: str = ""
+
+    @property
+    def aligned(self) -> bool:
+        return bool(self.assumption)
+
+
+def wanted_genes(model: Predictor) -> tuple[pd.Index, pd.Index]:
+    """Those that a file must hold, and those together with the ones that are used if it does."""
+    genes = model.genes_
+    needed = genes.isin(model.panel_genes_)
+    if model.normaliser_ is not None:
+        needed |= getattr(model.normaliser_, "needed_", True)
+    optional = model.reference_.values.columns if model.reference_ else []
+    return genes[needed], genes[needed | genes.isin(optional)]
+
+
+def prepare(
+    model: Predictor, X: Any, align: Align, case_share: Any = None, allow_absent: bool = False
+) -> NewSamples:
+    """`align` is True, False, "auto" (if the scale differs) or "check" (refuse if it does)."""
+    if align not in (True, False, "auto", "check"):
+        raise ValueError(f"align must be True, False, 'auto' or 'check'; got {align!r}.")
+    X = _with_panel(model, model.table(X), allow_absent)
+    measured = _measured(model, X)
+    X, reference = X[measured], model.reference_
+    if reference is None and align in (True, "auto") and model.normaliser_ is None:
+        reference = reference_of_scaler(getattr(model, "scaler_", None), model.panel_genes_)
+    nobody = np.zeros(len(X), bool)
+    try:
+        values = model.normalised(X)
+    except ValueError as error:  # ranks within a cohort can do without
+        if reference is None or align is False:
+            raise
+        new = NewSamples(measured, X, None, X, nobody, reference, None, str(error))
+    else:
+        placed = reference.place(values) if reference else Placement(nobody - 1, nobody, 0, False)
+        as_is = model.scaled(values, placed.cohorts)
+        far = placed.far if model.reference_ and align is not False else nobody
+        shift = placed.shift if reference else None
+        difference = _difference(model, X) if placed.other_scale else ""
+        new = NewSamples(measured, values, as_is, as_is, far, reference, shift, difference)
+    if align is True or (new.difference and align == "auto"):
+        _align(model, new, case_share)
+    elif new.difference and align == "check":
+        raise ValueError(f"{new.difference} {_remedy(len(X))}")
+    elif model.reference_ is None:
+        _warn_outside_range(model, X)
+    return new
+
+
+def _with_panel(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFrame:
+    panel, wanted = model.panel_genes_, wanted_genes(model)[1]
+    X = X.loc[:, X.columns.isin(wanted)]
+    if X.columns.has_duplicates:
+        raise ValueError(f"Several columns are called {listed(X.columns[X.columns.duplicated()])}.")
+    X = X.apply(pd.to_numeric, errors="coerce") if (X.dtypes == "object").any() else X
+    X = X.astype(float)
+    if np.isinf(X.to_numpy()).any():
+        raise ValueError(f"There are infinite values of {listed(X.columns[np.isinf(X).any()])}.")
+    if not len(absent := panel[~panel.isin(X.columns)]):
+        return X
+    lack = f"The data lacks {len(absent)} of the model's features: {listed(absent, 30)}."
+    most = int(_FEW_ABSENT * len(panel)) if get_tags(model).input_tags.allow_nan else 0
+    if len(absent) > most:
+        limit = f" At most {most} of its {len(panel)} may be absent." if allow_absent else ""
+        raise ValueError(lack + limit)
+    if model.reference_ and (model.reference_.values[absent].isna().mean() > _OFTEN_MISSING).any():
+        raise ValueError(f"{lack} In training, a gap there may have meant that it was undetected.")
+    if not allow_absent:
+        raise ValueError(f"{lack} --allow-absent treats them as missing values.")
+    warnings.warn(f"{lack} They count as missing, which costs accuracy.", stacklevel=4)
+    return X.reindex(columns=X.columns.append(absent))
+
+
+def _measured(model: Predictor, X: pd.DataFrame) -> np.ndarray:
+    """A sample with none of the panel is left out, unless training had such samples too."""
+    gaps = X[model.panel_genes_].isna()
+    blank = gaps.all(axis=1).to_numpy()
+    if model.reference_:
+        known = model.reference_.values.reindex(columns=X.columns).isna()
+        if known[gaps.columns].all(axis=1).any():
+            blank = X.isna().all(axis=1).to_numpy() & ~known.all(axis=1).any()
+        gaps = gaps.loc[:, known[gaps.columns].mean() <= _OFTEN_MISSING]
+    if blank.all():
+        raise ValueError("No sample has a value for any of the model's features.")
+    if (partial := gaps.any(axis=1).to_numpy() & ~blank).any():
+        genes = gaps.columns[gaps[partial].any()]
+        where = f"{listed(X.index[partial])} lack values of {listed(genes)}"
+        if not get_tags(model).input_tags.allow_nan:
+            raise ValueError(f"This model cannot fill gaps, and the samples {where}.")
+        warnings.warn(f"The samples {where}. Typical training values stand in.", stacklevel=4)
+    if blank.any():
+        warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=4)
+    return ~blank
+
+
+def _align(model: Predictor, new: NewSamples, case_share: Any) -> None:
+    if new.reference is None:
+        raise ValueError("This model keeps nothing of its training data to align with.")
+    if len(new.values) < FEWEST:
+        raise ValueError(f"{new.difference} {_remedy(len(new.values))}".strip())
+    shares, mix = expected_shares(new.reference.codes), "the classes as common as in training"
+    if new.reference.whole:
+        if case_share is not None:
+            shares = class_shares(model.classes_, model.positive_at_, case_share, "--case-share")
+        parts = (
+            f"{share:.0%} “{name}”" for share, name in zip(shares, model.classes_, strict=True)
+        )
+        mix = f"about {', '.join(parts)}"
+    elif case_share is not None:
+        raise ValueError("This model file does not hold what --case-share needs. Run select again.")
+    new.inputs = new.reference.aligned(new.values, shares)
+    new.far = np.zeros(len(new.inputs), bool)
+    new.assumption = (
+        f"Each feature was mapped onto the training scale by its ranks among these "
+        f"{len(new.inputs):,} samples, without their labels. That assumes one cohort, measured "
+        f"alike, with {mix}. It needs at least {FEWEST} samples, and is wrong for a batch of only "
+        "one class."
+    )
+
+
+def _difference(model: Predictor, X: pd.DataFrame) -> str:
+    who = "This sample is" if len(X) == 1 else "These samples are"
+    text = f"{who} not on the training scale, and no mix of the classes explains that."
+    values = X[model.panel_genes_].to_numpy()
+    if model.ranges_ is None or np.isnan(values).all():
+        return text
+    (low, high), (was_low, was_high) = (
+        (np.nanmin(part), np.nanmax(part)) for part in (values, model.ranges_)
+    )
+    cause = "Another unit, normalisation, platform or laboratory would do this."
+    if high < 25 and was_high > 10 * max(high, 10):
+        cause = "They look like logarithms or shares, and the training values were not."
+    elif was_high < 25 and high > 10 * max(was_high, 10):
+        cause = "The training values look like logarithms or shares, and these do not."
+    return (
+        f"{text} The panel's values run from {low:.3g} to {high:.3g}, and in training from "
+        f"{was_low:.3g} to {was_high:.3g}. {cause}"
+    )
+
+
+def _remedy(samples: int) -> str:
+    first = "Measure and normalise them as the training samples were"
+    if samples < FEWEST:
+        return f"{first}. --align needs a cohort of at least {FEWEST}, and this has {samples}."
+    return f"{first}, or pass --align if they are one cohort with a mix of the classes."
+
+
+def _warn_outside_range(model: Predictor, X: pd.DataFrame) -> None:
+    """All that can be said by a model without a reference."""
+    scaler = reference_of_scaler(getattr(model, "scaler_", None), model.panel_genes_)
+    ranges = model.ranges_
+    if ranges is None and scaler and model.normaliser_ is None and not model.cohort_scaler_:
+        ranges = np.array([scaler.values.min(), scaler.values.max()])
+    if ranges is not None:
+        values, (low, high) = X[model.panel_genes_].to_numpy(), ranges
+        outside, measured = np.sum((values < low) | (values > high)), np.sum(~np.isnan(values))
+        if outside > max(measured / 2, 2):
+            warnings.warn(
+                f"{outside / measured:.0%} of the values lie outside the range seen in training. "
+                "Unless the data has the same units and normalisation, the predictions are void.",
+                stacklevel=4,
+            )
