@@ -83,7 +83,9 @@ def test_the_normaliser_comes_first(named):
 
 
 @pytest.mark.parametrize("named", [True, False])
-@pytest.mark.parametrize("estimator", [PANEL, LogisticRegression(C=0.1, max_iter=999)], ids=["panel", "other"])
+@pytest.mark.parametrize(
+    "estimator", [PANEL, LogisticRegression(C=0.1, max_iter=999)], ids=["panel", "other"]
+)
 def test_cohorts_are_scaled_one_by_one_and_a_new_one_is_aligned(estimator, named):
     X, y, batches = pooled(cohort(0, 50, lab=0), cohort(1, 40, 0.7, lab=1), cohort(2, 4, lab=0))
     new, truth, known = pooled(*(cohort(3 + lab, 500, lab=lab) for lab in (0, 1, 5)))

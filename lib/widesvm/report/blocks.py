@@ -37,6 +37,12 @@ def paragraphs(*texts: str) -> Block:
     return Block(plain, "".join(f"<p>{escape(text)}</p>" for text in shown))
 
 
+def code(text: str) -> Block:
+    """To be copied: one click selects it all."""
+    style = "white-space: pre-wrap; word-break: break-all; user-select: all; font-size: .75rem"
+    return Block(printable(text), f'<pre style="{style}">{escape(printable(text))}</pre>')
+
+
 def banner(headline: str, body: Block, colour: str) -> Block:
     style = f"border-left: 6px solid {colour}; background: {colour}14; padding: .2em 1.1em"
     lead = f'<p style="font-size: 1.25em"><strong>{escape(printable(headline))}</strong></p>'
@@ -47,18 +53,28 @@ def banner(headline: str, body: Block, colour: str) -> Block:
 def table(frame: pd.DataFrame, words: tuple[str, ...] = ()) -> Block:
     """Columns named in `words` are aligned left, and the others right."""
     cells = frame.map(printable).rename(columns=printable)
-    sides = [
-        "left; overflow-wrap: break-word; max-width: 24em" if name in words else "right"
-        for name in frame
+    # Only `anywhere` lets a long name with no space in it give way to the other columns.
+    loose = [
+        f"left; overflow-wrap: anywhere; min-width: {_width(cells.iloc[:, at])}ch"
+        for at in range(cells.shape[1])
     ]
+    sides = [side if name in words else "right" for name, side in zip(frame, loose, strict=True)]
 
     def row(tag: str, texts: list[str]) -> str:
         pairs = zip(texts, sides, strict=True)
+        tight = "; white-space: nowrap" * (tag == "td")
         inner = (
-            f'<{tag} style="text-align: {side}">{escape(text)}</{tag}>' for text, side in pairs
+            f'<{tag} style="text-align: {side}{tight * (side == "right")}">{escape(text)}</{tag}>'
+            for text, side in pairs
         )
         return f"<tr>{''.join(inner)}</tr>"
 
     body = "".join(row("td", texts) for texts in cells.to_numpy().tolist())
     html = f"<table><thead>{row('th', list(cells.columns))}</thead><tbody>{body}</tbody></table>"
     return Block(cells.to_string(index=False), f'<div style="overflow-x: auto">{html}</div>')
+
+
+def _width(texts: pd.Series) -> int:
+    """In characters: enough that ordinary words are not broken."""
+    words = f"{texts.name} {' '.join(texts)}".split()
+    return min(max(map(len, words), default=0) + 1, 14)
