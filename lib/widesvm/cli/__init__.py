@@ -1,6 +1,8 @@
 """The `widesvm` command. Its modules import NumPy and the rest only in `run`: --help is quick."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -50,6 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(words or ["--help"])
     if argv is None:  # as the program itself: `kill` then stops workers and removes drafts too
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+        atexit.register(gc.freeze)  # or Python spends half a second tidying modules as it ends
     try:
         with warnings.catch_warnings():
             say_once = cache(_say)  # a missing glyph would be reported for every figure
