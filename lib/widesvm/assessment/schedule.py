@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from widesvm.assessment import shuffling
 from widesvm.assessment.effort import FOLDS, Effort, fit_cost

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 Pool = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from widesvm.estimators.base import check_count
 from widesvm.evaluation.held_out import seeded
