@@ -6,7 +6,7 @@ READY := $(VENV)/.widesvm-ready
 NOTEBOOKS := $(sort $(wildcard notebooks/*.ipynb))
 BENCHMARKS ?= search optimisers exact sgd panel reading commands
 
-.PHONY: reproduce test lab study benchmarks
+.PHONY: reproduce test lab study benchmarks lowest
 
 reproduce: $(READY)
 	"$(BIN)/python" -m widesvm.notebooks $(NOTEBOOKS)
@@ -30,6 +30,12 @@ study: $(READY)
 benchmarks: $(READY)
 	"$(BIN)/python" -m pip install -q -c requirements.lock -e ".[bench]"
 	set -e; for name in $(BENCHMARKS); do "$(BIN)/python" benchmarks/$$name.py; done
+
+lowest:
+	uv venv -q --clear --python 3.11 results/lowest/venv
+	uv pip install -q --python results/lowest/venv --resolution lowest-direct -e ".[dask]"
+	results/lowest/venv/bin/widesvm select colon --out results/lowest/colon --overwrite
+	results/lowest/venv/bin/python -m widesvm.notebooks $(NOTEBOOKS) --out results/lowest
 
 $(READY): pyproject.toml requirements.lock
 	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
