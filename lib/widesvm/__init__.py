@@ -19,11 +19,13 @@ _HOMES = {
     "load_assessment": "widesvm.report.files",
     "load_model": "widesvm.io.model",
     "load_results": "widesvm.io.results",
+    "load_validation": "widesvm.report.validation_files",
     "read_study": "widesvm.io.table",
     "read_table": "widesvm.io.table",
     "run_study": "widesvm.study.run",
     "save_assessment": "widesvm.report.files",
     "save_model": "widesvm.io.model",
+    "save_validation": "widesvm.report.validation_files",
     "validate": "widesvm.assessment.validation",
     "write_report": "widesvm.report.page",
 }

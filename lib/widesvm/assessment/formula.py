@@ -13,6 +13,7 @@ from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.probabilities import best_slope
 
 _LIMIT = 2.5  # standard deviations, beyond which a value counts no more
+_UNDETECTED = -2 * _LIMIT
 _TELLING_GAPS = 0.1  # of a gene's variance, that its gaps must add between the classes
 
 
@@ -72,9 +73,9 @@ def fit_formula(
     # A gap stands for a typical value or, where that tells the classes apart, an undetected one.
     everyone = np.ones(len(z), bool)
     typical, lowest = (
-        explained_variance(np.nan_to_num(z, nan=gap), codes, everyone) for gap in (0, -_LIMIT)
+        explained_variance(np.nan_to_num(z, nan=gap), codes, everyone) for gap in (0, _UNDETECTED)
     )
-    gap = np.where(lowest > typical + _TELLING_GAPS, -_LIMIT, 0)
+    gap = np.where(lowest > typical + _TELLING_GAPS, _UNDETECTED, 0)
     z = np.where(np.isnan(z), gap, z)
 
     emphasis, C = np.ones(z.shape[1]), 0.1

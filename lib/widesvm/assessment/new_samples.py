@@ -65,9 +65,10 @@ def prepare(
     """`align` is True, False, "auto" (if the scale differs) or "check" (refuse if it does)."""
     if align not in (True, False, "auto", "check"):
         raise ValueError(f"align must be True, False, 'auto' or 'check'; got {align!r}.")
-    X = _with_panel(model, model.table(X), allow_absent)
+    X = _numbers(model, model.table(X), allow_absent)
     measured = _measured(model, X)
-    X, reference = X[measured], model.reference_
+    X = X[measured].reindex(columns=X.columns.union(model.panel_genes_, sort=False))
+    reference = model.reference_
     if reference is None and align in (True, "auto") and model.normaliser_ is None:
         reference = reference_of_scaler(getattr(model, "scaler_", None), model.panel_genes_)
     nobody = np.zeros(len(X), bool)
@@ -93,7 +94,7 @@ def prepare(
     return new
 
 
-def _with_panel(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFrame:
+def _numbers(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFrame:
     panel, wanted = model.panel_genes_, wanted_genes(model)[1]
     X = X.loc[:, X.columns.isin(wanted)]
     if X.columns.has_duplicates:
@@ -114,12 +115,12 @@ def _with_panel(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.Dat
     if not allow_absent:
         raise ValueError(f"{lack} --allow-absent treats them as missing values.")
     warnings.warn(f"{lack} They count as missing, which costs accuracy.", stacklevel=4)
-    return X.reindex(columns=X.columns.append(absent))
+    return X
 
 
 def _measured(model: Predictor, X: pd.DataFrame) -> np.ndarray:
     """A sample with none of the panel is left out, unless training had such samples too."""
-    gaps = X[model.panel_genes_].isna()
+    gaps = X[model.panel_genes_.intersection(X.columns)].isna()
     blank = gaps.all(axis=1).to_numpy()
     if model.reference_:
         known = model.reference_.values.reindex(columns=X.columns).isna()

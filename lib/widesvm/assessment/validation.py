@@ -1,5 +1,6 @@
 """Everything that `widesvm validate` measures: a frozen model on a labelled cohort."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Validation:
     summary : the figures and decisions, as in validation.json.
     predictions : a row for each sample: `prediction_table`'s columns, `label`, `in_training`, and
         `scored`. After alignment, also `predicted_unaligned`.
-    versions : balanced accuracy and AUC of the result, and of other ways to apply the model.
+    ways : balanced accuracy and AUC of the result, and of other ways to apply the model.
     classes : sensitivity, specificity, PPV and NPV of the positive class, or of each class.
     genes : each panel gene's AUC in training and here.
     scores, probabilities : of the scored samples, a column for each class. The probabilities are
@@ -37,7 +38,7 @@ class Validation:
 
     summary: dict[str, Any]
     predictions: pd.DataFrame
-    versions: pd.DataFrame
+    ways: pd.DataFrame
     classes: pd.DataFrame
     genes: pd.DataFrame
     scores: pd.DataFrame
@@ -68,6 +69,7 @@ def validate(
     groups: ArrayLike | None = None,
     *,
     align: Align = "auto",
+    positive: Any = None,
     case_share: Any = None,
     prevalence: Any = None,
     allow_absent: bool = False,
@@ -80,11 +82,12 @@ def validate(
     X, y : features, by name and in any order, and labels with the model's class names.
     groups : patient ids. Each patient counts once in the intervals.
     align : "auto" aligns the cohort if its scale differs. True always does, and False never.
+    positive : of two classes, the one to detect. By default it is the model's.
     case_share, allow_absent : as in `prediction_table`.
     prevalence : for the probabilities, PPV and NPV. By default it is the model's own. Without
         either, PPV and NPV are this cohort's.
     """
-    model = Predictor.of(model)
+    model = _with_positive(Predictor.of(model), positive)
     X, labels, groups = checked_data("the cohort", (X, y, groups))
     codes, units = _codes(model, labels), encode_groups(groups, len(labels))
     new = prepare(model, X := model.table(X), align, case_share, allow_absent)
@@ -155,7 +158,7 @@ def validate(
     return Validation(
         summary,
         table,
-        pd.concat([accuracy.as_rows(row, version=k) for k, row in rows.items()], ignore_index=True),
+        pd.concat([accuracy.as_rows(row, way=k) for k, row in rows.items()], ignore_index=True),
         pd.concat(
             [accuracy.as_rows(row, label=names[at]) for at, row in by_class.items()],
             ignore_index=True,
@@ -164,6 +167,15 @@ def validate(
         pd.DataFrame(scores, columns=model.classes_),
         None if chances is None else pd.DataFrame(chances, columns=model.classes_),
     )
+
+
+def _with_positive(model: Predictor, positive: Any) -> Predictor:
+    if positive is None:
+        return model
+    other = copy.copy(model).set_params(positive=positive)
+    if model.prevalence is not None:  # it was that of the other class
+        other.prevalence = dict(zip(model.classes_, model.class_shares_, strict=True))
+    return other
 
 
 def _codes(model: Predictor, labels: np.ndarray) -> np.ndarray:

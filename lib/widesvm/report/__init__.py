@@ -4,3 +4,7 @@ MODEL, ASSESSMENT, SUMMARY = "model.npz", "assessment.npz", "summary.json"
 PANEL, HELD_OUT = "panel.csv", "heldout.csv"
 NOTEBOOK, PAGE = "report.ipynb", "report.html"
 NAMES = (MODEL, ASSESSMENT, SUMMARY, PANEL, HELD_OUT, NOTEBOOK, PAGE)
+
+VALIDATION, VALIDATION_SUMMARY = "validation.npz", "validation.json"
+PREDICTIONS, GENES = "predictions.csv", "genes.csv"
+VALIDATION_NAMES = (VALIDATION, VALIDATION_SUMMARY, PREDICTIONS, GENES, NOTEBOOK, PAGE)

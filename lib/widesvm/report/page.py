@@ -7,24 +7,27 @@ import jinja2
 import mistune
 
 from widesvm.io.atomic import replacing
-from widesvm.report import NOTEBOOK, PAGE
+from widesvm.report import ASSESSMENT, NOTEBOOK, PAGE
 from widesvm.report.cells import run_cells
-from widesvm.report.files import require_absent
+from widesvm.report.folder import require_absent
 
 _HERE = Path(__file__).parent
 
 
 def write_report(
-    folder: str | Path, overwrite: bool = False, *, template: str | Path = "template.ipynb"
+    folder: str | Path, overwrite: bool = False, *, template: str | Path | None = None
 ) -> Path:
-    """Write report.ipynb and report.html beside a saved assessment; return the path of the page.
+    """Write report.ipynb and report.html beside a saved assessment or validation.
 
-    `template` is one of the notebooks beside this file, or the absolute path of another. Its
-    parameter `folder` tells it where the results are.
+    Returns the path of the page. `template` is the absolute path of a notebook to use in place of
+    ours. Its parameter `folder` tells it where the results are.
     """
     folder = Path(folder).expanduser()
     if not overwrite:
         require_absent(folder, (NOTEBOOK, PAGE))
+    template = (
+        template or ("template" if (folder / ASSESSMENT).exists() else "validation") + ".ipynb"
+    )
     notebook = json.loads((_HERE / template).read_bytes())  # importing nbformat can take a second
     run_cells(notebook, {"folder": folder})
     layout = jinja2.Template((_HERE / "page.html.j2").read_text("utf-8"), trim_blocks=True)
