@@ -212,4 +212,5 @@ def test_the_file_holds_every_public_attribute_and_no_private_one(estimator, tmp
     assert not [name for state in objects.values() for name in state if name.startswith("_")]
     loaded = load_model(tmp_path)
     for before, after in ((model, loaded), (model.estimator_, loaded.estimator_)):
-        assert {name for name in vars(before) if not name.startswith("_")} == {*vars(after)}
+        public = {name for name in vars(before) if not name.startswith("_")}
+        assert public - {"held_out_decisions_"} == {*vars(after)}  # those are of the patients

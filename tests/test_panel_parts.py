@@ -12,12 +12,14 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm.estimators.gene_table import describe_genes
+from widesvm.estimators.nested_svms import nested_decisions
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel import sizing
+from widesvm.estimators.panel.design import Design
+from widesvm.estimators.panel.forward import forward_order
 from widesvm.estimators.panel.pairs import joint_pairs
-from widesvm.estimators.panel.ranking import forward_order
 from widesvm.estimators.panel.scores import PanelScores
-from widesvm.estimators.screen import balanced_shares, relevance
+from widesvm.estimators.screen import class_correlations, relevance
 from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve
 
 
@@ -89,9 +91,11 @@ def test_relevance_is_the_anova_f():
 @pytest.mark.parametrize(("classes", "penalty", "forced"), [(2, 0.1, 0), (3, 3.0, 0), (4, 1.0, 2)])
 def test_forward_order_matches_refitting_a_ridge_for_every_candidate(classes, penalty, forced):
     X, codes = correlated(classes, genes=12, classes=classes)
-    shares = balanced_shares(codes, np.array([np.arange(60) >= 0, np.arange(60) % 7 > 0]))
-    everyone = np.ones((2, 12), bool)
-    orders = forward_order(X.T, np.ones(12), everyone, codes, shares, penalty, 2, forced, 5)
+    design = Design.of(codes, np.array([np.arange(60) >= 0, np.arange(60) % 7 > 0]))
+    shares, genes = design.shares, np.ascontiguousarray(X.T, np.float32)
+    moments = class_correlations(genes, design.contrasts, shares)
+    worth = np.ones((2, 12), np.float32)
+    orders = forward_order(genes, shares.astype("f"), *moments, worth, penalty, 2.0, forced, 5)
     Y = np.eye(classes)[codes]
 
     def loss(genes, share):
@@ -108,16 +112,19 @@ def test_forward_order_matches_refitting_a_ridge_for_every_candidate(classes, pe
         assert list(order) == expected
 
 
-def test_held_out_decisions_match_svc():
-    X, codes = correlated(1, classes=2)
-    train = np.arange(60) % 5 > 0
-    settings = np.array([[3, 1.0, 0.1], [8, 4.0, 0.02]])
-    shares = balanced_shares(codes, train[None])[0]
-    found = sizing.held_out_decisions(X.T, codes, shares, settings, None)
-    for (size, C, gamma), decisions in zip(settings, found, strict=True):
-        genes = X[:, : int(size)]
-        oracle = SVC(C=C, gamma=gamma, class_weight="balanced").fit(genes[train], codes[train])
-        assert decisions[:, 0] == pytest.approx(oracle.decision_function(genes[~train]), abs=5e-3)
+@pytest.mark.parametrize("classes", [2, 4])
+def test_nested_decisions_match_svc(classes):
+    X, codes = correlated(1, classes=classes)
+    train = np.arange(60) % 7 > 0
+    weights = train * np.random.default_rng(0).uniform(0.5, 2, 60)
+    sizes, costs, gammas = np.array([3, 8]), np.array([1.0, 4.0]), np.array([[0.1, 0.1], [0.02, 1]])
+    found = nested_decisions(X.T, codes, weights, np.flatnonzero(~train), sizes, gammas, costs)
+    for row, column in np.ndindex(2, 2):
+        genes = X[:, : sizes[row]]
+        oracle = SVC(C=costs[column], gamma=gammas[row, column], decision_function_shape="ovo")
+        oracle.fit(genes[train], codes[train], weights[train])
+        expected = oracle.decision_function(genes[~train])
+        assert found[row, column].ravel() == pytest.approx(expected.ravel(), abs=5e-3)
 
 
 def test_copies_of_a_patient_do_not_shrink_the_standard_error():
@@ -144,10 +151,11 @@ def test_the_size_rule(means, noise, expected):
 @pytest.mark.parametrize("kind", ["normal", "mostly zeros"])
 def test_noise_rarely_yields_a_pair(kind, minority):
     rng, codes, alarms = np.random.default_rng(0), (np.arange(80) < minority) * 1, 0
+    design = Design.of(codes, np.ones((1, 80), bool))
     for _ in range(40):
         X = rng.standard_normal((80, 300))
         X = X if kind == "normal" else np.maximum(X, 1.3)
-        alarms += len(joint_pairs(normal_scores(X, np.float32).T, codes, 80, 10)[0]) > 0
+        alarms += len(joint_pairs(normal_scores(X, np.float32).T, design, 10)[0]) > 0
     assert alarms <= 5
 
 
@@ -159,11 +167,12 @@ def test_gene_descriptions_match_their_definitions():
     table = describe_genes(X, np.array(["a", "b"])[codes], [0, 1])
     assert list(table["direction"]) == ["higher in b", "higher in a"]
     scores = normal_scores(X)
-    for gene, rows, high in ((0, slice(None), codes == 1), (1, slice(4, None), codes == 0)):
-        z, high = scores[rows, gene], high[rows]
+    assert list(table["observed"]) == ["all", "a 18/20; b 38/40"]
+    for gene, high in ((0, codes == 1), (1, codes == 0)):
+        z, values = scores[:, gene], np.nan_to_num(X[:, gene], nan=np.nanmedian(X[:, gene]))
         d = stats.ttest_ind(z[high], z[~high]).statistic * np.sqrt(1 / sum(high) + 1 / sum(~high))
         assert table["effect_size"][gene] == pytest.approx(d, rel=1e-5)
-        assert table["auc"][gene] == pytest.approx(roc_auc_score(high, X[rows, gene]))
+        assert table["auc"][gene] == pytest.approx(roc_auc_score(high, values))
     assert table["substitutes"][0].startswith(f"x2 ({np.corrcoef(scores.T)[0, 2]:.2f})")
 
 

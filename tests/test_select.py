@@ -140,7 +140,8 @@ def test_predict_needs_only_the_panel_in_any_order_or_orientation(results, run, 
     panel.T.rename_axis("gene").to_csv(tmp_path / "columns.tsv", sep="\t")
     status, out, _ = run("predict", results, tmp_path / "rows.csv")
     table = pd.read_csv(io.StringIO(out))
-    assert (status, [*table]) == (0, ["sample", "predicted", "score"])
+    assert (status, [*table][:3]) == (0, ["sample", "predicted", "score"])
+    assert table.filter(like="probability_").sum(axis=1).round(2).eq(1).all()
     assert [*table["sample"]] == [*new.index]
     assert [*table["predicted"].str.lstrip("'")] == [*new["diagnosis"]]
     assert run("predict", results / "model.npz", tmp_path / "columns.tsv", "--quiet") == (
@@ -163,7 +164,7 @@ def test_predict_says_what_is_wrong_with_the_samples(results, run, tmp_path):
     new.loc[0, "NA"] = np.nan
     new.loc[1, new.columns[1:-1]] = np.nan
     status, out, error = predict(new)
-    assert (status, out.splitlines()[2]) == (0, "s1-1,,")
+    assert (status, out.splitlines()[2]) == (0, "s1-1,,,,,")
     assert "'s1-0' lack values of 'NA'" in error and "no prediction, for 's1-1'" in error
 
 

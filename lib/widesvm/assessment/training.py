@@ -16,6 +16,7 @@ from widesvm.assessment.reference import TrainingReference
 from widesvm.estimators.mdsh import MDSHSVC
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.estimators.panel import PanelSVC
+from widesvm.estimators.panel.constraints import gene_constraints
 from widesvm.estimators.screen import balanced_shares, relevance
 from widesvm.evaluation.balanced_accuracy import shares
 
@@ -73,7 +74,8 @@ class Training:
         scores = normal_scores(np.asarray(self.inputs, float), np.float32)
         weights = balanced_shares(self.codes, np.ones((1, len(self.codes)), bool), self.batches)
         merit = relevance(scores.T, self.codes, weights)[0]
-        merit[panel] = merit[model._positions("exclude")] = 0
+        names = getattr(model, "feature_names_in_", None)
+        merit[panel] = merit[gene_constraints(None, model.exclude, names, len(merit))[1]] = 0
         return np.argsort(-merit, kind="stable")[: min(count, np.count_nonzero(merit))]
 
     def _broad_score(self, model: Any, inputs: pd.DataFrame) -> Formula | None:

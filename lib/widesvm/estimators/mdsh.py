@@ -15,20 +15,23 @@ from widesvm.estimators.base import (
     check_choice,
     check_count,
     check_number,
+    encode_groups,
 )
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.folds import generator, inner_folds
-from widesvm.estimators.selector import SelectingClassifier
+from widesvm.estimators.screen import balanced_shares
+from widesvm.estimators.selector import CalibratedSelector
+from widesvm.estimators.stand_in import stand_in_decisions
 from widesvm.estimators.z_scores import z_scores
 from widesvm.fitness import CVFitness
 from widesvm.search import OPTIMIZERS, Search, Space, Steps
 
 
-class MDSHSVC(SelectingClassifier):
+class MDSHSVC(CalibratedSelector):
     """Maximise k-fold accuracy − λ|s|/D over a gene mask s, C and γ, then fit that SVM.
 
     `fit` takes raw values: it drops genes of near-zero variance and standardises the rest. A
-    missing value counts as its gene's mean in the training data.
+    missing value counts as its gene's mean in the training data, or as `absent_as_`.
 
     Parameters
     ----------
@@ -111,6 +114,11 @@ class MDSHSVC(SelectingClassifier):
         self.scaler_ = StandardScaler().fit(values[:, self.support_])
         self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
         self.svm_.fit(standardised[:, mask], labels, weights)
+        held_out = stand_in_decisions(
+            standardised, codes, self.folds_, weights, mask, self.C_, self.gamma_
+        )
+        shares = balanced_shares(codes, np.ones((1, len(codes)), bool))[0]
+        self._calibrate(held_out, codes, shares, encode_groups(groups, len(codes)))
         return self
 
     def _checked_optimizer(self) -> Callable[[Search], Steps]:

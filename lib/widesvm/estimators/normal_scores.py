@@ -7,10 +7,10 @@ from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-_BLOCK_ENTRIES = 2**17  # sorted at a time, so that the copies stay in the cache
+_BLOCK_ENTRIES = 2**16  # sorted at a time, so that the copies stay in the cache
+_LARGEST = np.finfo(np.float64).max
 
 
 class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -36,13 +36,7 @@ class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         values = validate_data(
             self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False
         )
-        scores = np.zeros_like(values)
-        knots = zip(self.quantiles_.T, self.heights_.T, strict=True)
-        for gene, (quantiles, heights) in enumerate(knots):
-            if known := np.count_nonzero(~np.isnan(quantiles)):
-                scores[:, gene] = np.interp(values[:, gene], quantiles[:known], heights[:known])
-        scores[np.isnan(values)] = 0.0
-        return scores
+        return interpolated(values, self.quantiles_, self.heights_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -50,57 +44,88 @@ class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
+def interpolated(values: np.ndarray, quantiles: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    scores = np.zeros_like(values)
+    for gene, known in enumerate(np.count_nonzero(~np.isnan(quantiles), axis=0)):
+        if known:
+            knots = quantiles[:known, gene], heights[:known, gene]
+            scores[:, gene] = np.interp(values[:, gene], *knots)
+    scores[np.isnan(values)] = 0.0
+    return scores
+
+
 def normal_scores(X: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """The scores of X's own values, with each gene contiguous in memory."""
     n = len(X)
     scores: np.ndarray = np.empty(X.shape[::-1], dtype)
-    heights = ndtri(np.arange(2 * n) / (2 * n))
-    for block in gen_batches(X.shape[1], max(_BLOCK_ENTRIES // n, 16)):
-        genes = np.ascontiguousarray(X[:, block].T, np.float64)
-        missing = np.isnan(genes)
-        incomplete = np.flatnonzero(missing.any(axis=1))
-        if len(incomplete):
-            genes = np.where(missing, np.inf, genes)
-        ranks = _doubled_ranks(genes, _rough_order(genes))
-        scores[block] = heights.take(ranks)
-        if len(incomplete):
-            gaps = missing[incomplete]
-            known = np.maximum(n - gaps.sum(axis=1, keepdims=True), 1)
-            scores[block][incomplete] = ndtri(np.where(gaps, 0.5, ranks[incomplete] / (2 * known)))
+    step = max(_BLOCK_ENTRIES // n, 16)
+    for start in range(0, X.shape[1], step):
+        genes = np.ascontiguousarray(X[:, start : start + step].T, np.float64)
+        keys, known = _sort_keys(genes)
+        keys.view(np.float64).sort(axis=1)
+        counts = np.flatnonzero(np.bincount(known))
+        heights = ndtri(np.arange(2 * n) / np.maximum(2 * counts[:, None], 1)).astype(dtype)
+        _score(scores[start : start + step], genes, keys, heights, counts.searchsorted(known))
     return scores.T
 
 
-def _rough_order(genes: np.ndarray) -> np.ndarray:
-    """argsort, but for values that differ only in their last bits, and twice as fast.
-
-    Those bits carry the position through a plain sort.
-    """
-    last_bits = (1 << genes.shape[1].bit_length()) - 1
-    keys = np.minimum(genes, np.finfo(np.float64).max).view(np.int64)
-    keys &= ~last_bits
-    keys |= np.arange(genes.shape[1])
-    keys.view(np.float64).sort(axis=1)
-    keys &= last_bits
-    return keys
+@njit(cache=True, forceinline=True)
+def _last_bits(n: int) -> int:
+    bits = 1
+    while bits < n:
+        bits = 2 * bits + 1
+    return bits
 
 
 @njit(cache=True, nogil=True)
-def _doubled_ranks(genes: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """2r − 1 for mid-ranks r, which is a whole number even among ties. Mends `orders` first."""
-    ranks = np.empty(genes.shape, np.intp)
-    n = genes.shape[1]
+def _sort_keys(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values with their positions in their last bits, and how many of each gene are known.
+
+    A plain sort of these is twice as fast as argsort. It puts gaps last.
+    """
+    keys, known = np.empty(genes.shape, np.int64), np.empty(len(genes), np.intp)
+    first_bits = ~_last_bits(genes.shape[1])
     for gene in range(len(genes)):
-        values, order = genes[gene], orders[gene]
-        for position in range(1, n):
-            while position and values[order[position]] < values[order[position - 1]]:
-                order[position], order[position - 1] = order[position - 1], order[position]
-                position -= 1
-        start = 0
-        while start < n:
-            value, stop = values[order[start]], start + 1
-            while stop < n and values[order[stop]] == value:
-                stop += 1
-            for position in range(start, stop):
-                ranks[gene, order[position]] = start + stop
-            start = stop
-    return ranks
+        values, row, count = genes[gene], keys[gene], 0
+        for position in range(len(values)):
+            value = values[position] + 0.0  # −0 ties with 0
+            count += value == value
+            key = np.float64(value if value < _LARGEST else _LARGEST).view(np.int64)
+            row[position] = key & first_bits | position
+        known[gene] = count
+    return keys, known
+
+
+@njit(cache=True, nogil=True)
+def _score(
+    out: np.ndarray, genes: np.ndarray, keys: np.ndarray, heights: np.ndarray, rows: np.ndarray
+) -> None:
+    """A value of mid-rank r gets entry 2r − 1 of its gene's row of `heights`."""
+    n = genes.shape[1]
+    last_bits = _last_bits(n)
+    ordered, first = np.empty(n), np.zeros(n, np.intp)
+    for gene in range(len(genes)):
+        values, order, height, scores = genes[gene], keys[gene], heights[rows[gene]], out[gene]
+        for rank in range(n):
+            order[rank] &= last_bits
+            ordered[rank] = values[np.uint64(order[rank])]
+        ties, swaps = int(np.isnan(ordered[-1])), 0
+        for rank in range(n - 1):
+            ties += not ordered[rank] < ordered[rank + 1]
+            swaps += ordered[rank] > ordered[rank + 1]
+        if not ties:
+            for rank in range(n):
+                scores[np.uint64(order[rank])] = height[2 * rank + 1]
+            continue
+        if swaps:  # of values that differ only in their last bits
+            mended = np.argsort(ordered)
+            order[:], ordered[:] = order[mended], ordered[mended]
+        start, stop, above = 0, n, np.nan
+        for rank in range(n - 1):
+            start = max(start, (rank + 1) * (ordered[rank] != ordered[rank + 1]))
+            first[rank + 1] = start
+        for rank in range(n - 1, -1, -1):
+            value = ordered[np.uint64(rank)]
+            stop, above = min(stop, rank + 1 + n * (value == above)), value
+            score = height[np.uint64(first[np.uint64(rank)] + stop)]
+            scores[np.uint64(order[np.uint64(rank)])] = score if value == value else 0

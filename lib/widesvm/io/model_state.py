@@ -10,7 +10,10 @@ from widesvm.io.archive import Stored
 
 _INPUT = "n_features_in_ feature_names_in_ classes_"
 _KERNEL = f"{_INPUT} kernel_ support_ dual_coef_ intercept_ n_iter_"
-_SELECTOR = f"{_INPUT} support_ scaler_ svm_ C_ gamma_ search_accuracy_ history_ n_evaluations_"
+_SELECTOR = (
+    f"{_INPUT} support_ scaler_ svm_ C_ gamma_ search_accuracy_ history_ n_evaluations_ "
+    "absent_as_ calibration_"
+)
 
 MODELS = {
     "Predictor": Stored(

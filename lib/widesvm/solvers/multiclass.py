@@ -37,3 +37,8 @@ def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     positive, negative = np.eye(n_classes)[class_pairs(n_classes).T]
     confidence = decisions @ (positive - negative)
     return votes(decisions, n_classes) + confidence / (3 * (np.abs(confidence) + 1))
+
+
+def worst_margins(decisions: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Each sample's margin against the nearest other class. `signs` is (samples, class pairs)."""
+    return np.min(decisions * signs, axis=-1, where=signs != 0, initial=np.inf)

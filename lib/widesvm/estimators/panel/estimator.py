@@ -1,34 +1,42 @@
 """PanelSVC."""
 
-from numbers import Integral
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widesvm.estimators.base import check_count, check_number, encode_groups
+from widesvm.estimators.absence import fill_absent, filled
+from widesvm.estimators.base import check_count, check_number
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.folds import generator, inner_folds
-from widesvm.estimators.gene_table import describe_genes
+from widesvm.estimators.gene_table import gene_columns
+from widesvm.estimators.nested_svms import nested_decisions
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.estimators.panel import sizing
-from widesvm.estimators.panel.ranking import Recipe, rank_genes
-from widesvm.estimators.panel.scores import PanelScores, blended, noise_scale
-from widesvm.estimators.screen import balanced_shares
-from widesvm.estimators.selector import SelectingClassifier
-from widesvm.solvers.multiclass import pair_signs, winners
+from widesvm.estimators.panel.constraints import gene_constraints
+from widesvm.estimators.panel.design import Design, comparable_batches
+from widesvm.estimators.panel.ranking import Ranking, Recipe, rank_genes
+from widesvm.estimators.panel.scores import PanelScores, blended
+from widesvm.estimators.selector import CalibratedSelector
+from widesvm.solvers.multiclass import winners
 
 MAX_CLASSES = 50
-_MAX_PANEL = 1000  # the ranking's memory grows with its square
+_MAX_PANEL = 1000  # the ranking's time grows with its square
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
 # (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
 # holds a pair: a contrast needs a tighter fit, and a product more curvature.
 SVMS = ((1.0, 0.15), (16.0, 0.25), (4.0, 1.0))
 
 
-class PanelSVC(SelectingClassifier):
+def default_cap(n_classes: int) -> int:
+    return min(20 * (n_classes - 1), 100)
+
+
+class PanelSVC(CalibratedSelector):
     """A small panel of genes, and a class-balanced RBF SVM on their `PanelScores`.
 
     `fit` takes raw values, missing ones too. It ranks the genes by ridge-penalised forward
@@ -38,6 +46,7 @@ class PanelSVC(SelectingClassifier):
     Parameters
     ----------
     max_features : the most genes that the panel may hold, those in `include` among them.
+        None means 20 for each class beyond the first, up to 100.
     random_state : seeds the inner folds. They affect the panel's size, not the order of its genes.
     n_jobs : threads; the result does not depend on it.
     include, exclude : genes to force in or keep out, by column name or position. A number
@@ -52,12 +61,13 @@ class PanelSVC(SelectingClassifier):
     support_, C_, gamma_ : the panel and its SVM's settings.
     ranking_ : gene positions in order of entry. The panel is the first of them.
     panel_ : a DataFrame with a row for each panel gene in that order: the columns of
-        `explain.describe_genes`; `frequency`, the share of the inner folds that chose the gene;
+        `gene_table.describe_genes`; `frequency`, the share of the inner folds that chose the gene;
         and `partner`, the other gene of a pair.
     size_curve_ : inner balanced accuracy and its standard error for each size. Each fold ranks
-        the genes afresh, so the curve is not optimistic, unless the ranking holds a pair.
+        the genes afresh, so the curve is not optimistic.
     search_accuracy_ : the curve at the chosen size; being chosen, it is slightly optimistic.
     history_, n_evaluations_ : a row for each (size, C, γ) that was cross-validated; their number.
+    calibration_, held_out_decisions_, absent_as_ : see `CalibratedSelector` and its base.
 
     Examples
     --------
@@ -73,7 +83,7 @@ class PanelSVC(SelectingClassifier):
 
     def __init__(
         self,
-        max_features: int = 20,
+        max_features: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         *,
@@ -92,73 +102,73 @@ class PanelSVC(SelectingClassifier):
         self.pair_search = pair_search
         self.cv = cv
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose the panel and fit its SVM. Samples with one value in `groups` share a fold."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        batches: ArrayLike | None = None,
+        covariates: ArrayLike | None = None,
+    ) -> Self:
+        """Choose the panel and fit its SVM. `predict` needs none of the optional arguments.
+
+        Parameters
+        ----------
+        groups : samples with one value, such as a patient's, share a fold.
+        batches : a label for each sample. Only what tells the classes within batches counts, and
+            genes that agree across them come first. A batch of one class has no weight; if all
+            are such, they are ignored.
+        covariates : finite numbers, a row for each sample. Genes are ranked by what they add to
+            these. The SVM still sees genes alone.
+        """
         self._check_parameters()
-        values, labels, codes = self._training_data(X, y)
-        if len(self.classes_) > MAX_CLASSES:
-            raise ValueError(
-                f"PanelSVC takes up to {MAX_CLASSES} classes, not {len(self.classes_):,}."
-            )
-        forced, barred = self._constraints()
+        raw, labels, codes = self._checked_data(X, y)
+        if (classes := len(self.classes_)) > MAX_CLASSES:
+            raise ValueError(f"PanelSVC takes up to {MAX_CLASSES} classes, not {classes:,}.")
+        names = getattr(self, "feature_names_in_", None)
+        forced, barred = gene_constraints(self.include, self.exclude, names, raw.shape[1])
+        cap = self.max_features or max(default_cap(classes), min(len(forced), _MAX_PANEL))
+        if len(forced) > cap:
+            raise ValueError(f"include has {len(forced)} genes, but max_features is {cap}.")
         repeats = min(-(-AMPLE // len(codes)), 3)
         folds = inner_folds(codes, self.cv, generator(self.random_state), groups, repeats)
-        units = encode_groups(groups, len(codes))
-        independent = int(units.max()) + 1
-        tests = [
-            (repeat, row == fold) for repeat, row in enumerate(folds) for fold in np.unique(row)
-        ]
-        training = np.array([np.ones(len(codes), bool), *(~test for _, test in tests)])
-        shares = balanced_shares(codes, training)
+        training = [np.ones((1, len(codes)), bool), *(np.unique(f)[:, None] != f for f in folds)]
+        numbers = comparable_batches(batches, codes)
+        design = Design.of(codes, np.vstack(training), groups, numbers, covariates)
+        values, self.absent_as_ = fill_absent(raw, codes, numbers)
 
         scores = normal_scores(values, np.float32)
-        orders, partners = rank_genes(
+        ranking = rank_genes(
             values.T,
             scores.T,
-            codes,
-            shares,
-            independent=independent,
-            limit=int(self.max_features),
+            design,
+            int(cap),
             forced=forced,
             barred=barred,
             pair_search=self.pair_search,
             recipe=self._recipe,
         )
-        if not len(orders[0]):
+        if not len(ranking.orders[0]):
             raise ValueError("Every feature is constant or excluded: there is nothing to select.")
-        self.ranking_ = orders[0]
-        sizes = sizing.panel_sizes(max(len(forced), 1), len(self.ranking_))
-        svms = SVMS if partners or independent >= self._tunes_from else SVMS[:1]
-        settings = np.array([(size, C, width / size) for size in sizes for C, width in svms])
-        signs = pair_signs(codes, len(self.classes_)).T
-        margins, right = np.zeros((2, len(settings), *folds.shape))
-        used = np.unique(np.concatenate(orders))
-        blend = blended(values.T[used], scores.T[used], self._recipe.z_share)
-        scales = noise_scale(blend, codes, shares, self._recipe.noise_floor)
-        for fold, (repeat, test) in enumerate(tests, start=1):
-            decisions = np.zeros((len(settings), *signs[test].shape))
-            if len(rows := used.searchsorted(orders[fold])):  # else all are constant in this fold
-                genes = blend[rows] * scales[fold, rows, None]
-                decisions = sizing.held_out_decisions(
-                    genes, codes, shares[fold], settings, self.n_jobs
-                )
-            margins[:, repeat, test] = sizing.worst_margins(decisions, signs[test])
-            right[:, repeat, test] = winners(decisions, len(self.classes_)) == codes[test]
-        errors = sizing.soft_errors(margins)
-        size = self._choose(settings, right.mean(axis=1), errors, shares[0], units)
+        self.ranking_ = ranking.orders[0]
+        emphasis = self._recipe.emphasis if classes > 2 and not ranking.partners else 0.0
+        self.scaler_ = PanelScores(self._recipe.z_share, self._recipe.noise_floor, emphasis)
+        sizes = sizing.panel_sizes(max(len(forced), (classes - 1) // 3, 1), len(self.ranking_))
+        tunes = ranking.partners or design.independent >= self._tunes_from
+        svms = np.array(SVMS if tunes else SVMS[:1])
+        svms[0, 0] *= 4 if classes > 2 else 1  # only some of the genes tell any two classes
+        decisions = self._cross_validate(values.T, scores.T, design, ranking, sizes, svms)
+        panel = self.ranking_[: self._choose(decisions, design, sizes, svms)]
 
-        panel = self.ranking_[:size]
-        self.support_ = np.isin(np.arange(values.shape[1]), panel)
-        self._ranked_training = values[:, self.ranking_], labels
-        self.scaler_, self.svm_ = self._fit_svm(
-            values[:, self.support_], labels, self.C_, self.gamma_
-        )
-        names = getattr(self, "feature_names_in_", None)
-        self.panel_ = describe_genes(values, labels, panel, names, scores=scores, barred=barred)
-        votes = np.concatenate([order[:size] for order in orders[1:]])
-        self.panel_.insert(1, "frequency", (panel[:, None] == votes).sum(axis=1) / len(tests))
-        named = dict(zip(panel, self.panel_["gene"], strict=True))
-        self.panel_["partner"] = [named.get(partners.get(gene), "") for gene in panel]
+        self.support_ = np.zeros(values.shape[1], bool)
+        self.support_[panel] = True
+        self._ranked_training = values[:, self.ranking_], design
+        self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
+        scaled = self.scaler_.learn(values[:, self.support_], design)
+        self.svm_.fit(scaled, labels, design.weights(0))
+        columns = gene_columns(raw, scores, self.classes_, codes, panel, names, barred)
+        self.panel_ = _panel_table(columns, ranking)
         return self
 
     def staged_predict(self, X: Any) -> dict[int, np.ndarray]:
@@ -166,99 +176,98 @@ class PanelSVC(SelectingClassifier):
         check_is_fitted(self)
         if not hasattr(self, "_ranked_training"):
             raise ValueError("A model file holds only the chosen panel. Fit the model again.")
-        training, labels = self._ranked_training
+        training, design = self._ranked_training
         values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
-        predictions = {}
-        for size, C, gamma in self.size_curve_[["size", "C", "gamma"]].itertuples(index=False):
-            scaler, svm = self._fit_svm(training[:, :size], labels, C, gamma)
-            predictions[size] = svm.predict(scaler.transform(values[:, self.ranking_[:size]]))
-        return predictions
+        values = filled(values[:, self.ranking_], self.absent_as_[self.ranking_])
+        scaler = PanelScores(**self.scaler_.get_params())
+        known = scaler.learn(training, design)
+        genes = np.vstack([known, scaler.transform(values)]).T
+        # Each panel's emphasis has a mean square of 1, as the whole ranking's has here.
+        emphasis = scaler.scales(known.T, design)[1][0] ** 2
+        sizes, C, gamma = (self.size_curve_[name].to_numpy() for name in ("size", "C", "gamma"))
+        gamma = gamma * sizes * emphasis.mean() / emphasis.cumsum()[sizes - 1]
+        problem = genes, design.codes, design.weights(0), np.arange(len(known), genes.shape[1])
+        predictions: dict[int, np.ndarray] = {}
+        for cost in np.unique(C):
+            rows = C == cost
+            found = nested_decisions(*problem, sizes[rows], gamma[rows, None], cost[None])[:, 0]
+            classes = self.classes_[winners(found, len(self.classes_))]
+            predictions.update(zip(sizes[rows].tolist(), classes, strict=True))
+        return dict(sorted(predictions.items()))
 
-    def _fit_svm(
-        self, values: np.ndarray, labels: np.ndarray, C: float, gamma: float
-    ) -> tuple[PanelScores, ExactSVC]:
-        scaler = PanelScores(self._recipe.z_share, self._recipe.noise_floor)
-        scores = scaler.set_output(transform="default").fit_transform(values, labels)
-        return scaler, ExactSVC(C, "rbf", gamma, class_weight="balanced").fit(scores, labels)
+    def _cross_validate(
+        self,
+        values: np.ndarray,
+        scores: np.ndarray,
+        design: Design,
+        ranking: Ranking,
+        sizes: np.ndarray,
+        svms: np.ndarray,
+    ) -> np.ndarray:
+        """Held-out decisions, shape (sizes, SVMs, repeats, samples, class pairs)."""
+        used = np.unique(np.concatenate(ranking.orders))
+        blend = blended(values, scores, self._recipe.z_share, used)
+        scale, emphasis = self.scaler_.scales(blend, design)
+        costs, widths = svms.T.copy()
+        tests, classes = ~design.training[1:], len(self.classes_)
+        repeats = (np.cumsum(tests, axis=0) - 1).max(axis=1, where=tests, initial=0)
+        shape = len(sizes), len(svms), repeats[-1] + 1, tests.shape[1], classes * (classes - 1) // 2
+        decisions = np.zeros(shape, np.float32)
+
+        def hold_out(fold: int) -> None:
+            rows, test = used.searchsorted(ranking.orders[fold]), tests[fold - 1].nonzero()[0]
+            if len(rows):  # else all are constant in this fold
+                weight = emphasis[fold, rows]
+                genes = blend[rows] * (scale[fold, rows] * weight)[:, None]
+                gammas = widths / (weight**2).cumsum().take(sizes - 1, mode="clip")[:, None]
+                decisions[:, :, repeats[fold - 1], test] = nested_decisions(
+                    genes, design.codes, design.weights(fold), test, sizes, gammas, costs
+                )
+
+        threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        with ThreadPoolExecutor(threads) as pool:
+            list((pool.map if threads > 1 else map)(hold_out, range(1, len(tests) + 1)))
+        return decisions
 
     def _choose(
-        self,
-        settings: np.ndarray,
-        right: np.ndarray,
-        errors: np.ndarray,
-        shares: np.ndarray,
-        units: np.ndarray,
+        self, decisions: np.ndarray, design: Design, sizes: np.ndarray, svms: np.ndarray
     ) -> int:
-        """Record the curve and the chosen setting, and return its size."""
-        sizes, (C, gamma) = settings[:, 0].astype(int), settings[:, 1:].T
-        accuracy, loss = (right @ shares).round(12), errors @ shares
-        tried = np.arange(len(sizes)).reshape(len(set(sizes)), -1)
-        curve = tried[:, 0] + loss[tried].argmin(axis=1)
-        chosen = curve[-1]
-        if self.tolerance is not None:
-            chosen = curve[sizing.smallest_sufficient(errors[curve], shares, units, self.tolerance)]
-        self.size_curve_ = pd.DataFrame(
-            {
-                "size": sizes[curve],
-                "balanced_accuracy": accuracy[curve],
-                "error": sizing.standard_error(right[curve], shares, units),
-                "loss": loss[curve],
-                "C": C[curve],
-                "gamma": gamma[curve],
-            }
-        )
-        self.history_ = pd.DataFrame(
-            {
-                "evaluations": np.arange(len(sizes)) + 1,
-                "best_score": np.maximum.accumulate(accuracy),
-                "score": accuracy,
-                "n_features": sizes,
-                "C": C,
-                "gamma": gamma,
-            }
-        )
-        self.n_evaluations_ = len(sizes)
-        self.C_, self.gamma_ = float(C[chosen]), float(gamma[chosen])
-        self.search_accuracy_ = float(accuracy[chosen])
+        """Record the curve, the chosen setting and its calibration, and return its size."""
+        chosen, best, figures = sizing.choose(decisions, design, self.tolerance)
+        curve = {name: values[np.arange(len(sizes)), best] for name, values in figures.items()}
+        curve = {"size": sizes, **curve, "C": svms[best, 0], "gamma": svms[best, 1] / sizes}
+        self.size_curve_ = pd.DataFrame(curve, copy=False)
+        accuracy = figures["balanced_accuracy"].ravel()
+        history = {
+            "evaluations": np.arange(len(accuracy)) + 1,
+            "best_score": np.maximum.accumulate(accuracy),
+            "score": accuracy,
+            "n_features": sizes.repeat(len(svms)),
+            "C": np.tile(svms[:, 0], len(sizes)),
+            "gamma": (svms[:, 1] / sizes[:, None]).ravel(),
+        }
+        self.history_, self.n_evaluations_ = pd.DataFrame(history, copy=False), len(accuracy)
+        self.C_, self.gamma_ = float(curve["C"][chosen]), float(curve["gamma"][chosen])
+        self.search_accuracy_ = float(curve["balanced_accuracy"][chosen])
+        held_out = decisions[chosen, best[chosen]]
+        self._calibrate(held_out, design.codes, design.shares[0], design.units)
         return int(sizes[chosen])
 
     def _check_parameters(self) -> None:
-        check_count("max_features", self.max_features)
-        check_number("max_features", self.max_features, 1, _MAX_PANEL)
+        if self.max_features is not None:
+            check_count("max_features", self.max_features)
+            check_number("max_features", self.max_features, 1, _MAX_PANEL)
         if self.pair_search is not None:
             check_count("pair_search", self.pair_search, low=0)
         check_count("cv", self.cv, low=2)
         if self.tolerance is not None:
             check_number("tolerance", self.tolerance, high=1)
 
-    def _constraints(self) -> tuple[np.ndarray, np.ndarray]:
-        forced, barred = self._positions("include"), self._positions("exclude")
-        if len(both := np.intersect1d(forced, barred)):
-            name = getattr(self, "feature_names_in_", range(self.n_features_in_))[both[0]]
-            raise ValueError(f"The gene {name!r} is in both include and exclude.")
-        if len(forced) > self.max_features:
-            raise ValueError(
-                f"include has {len(forced)} genes, but max_features is {self.max_features}."
-            )
-        return forced, barred
 
-    def _positions(self, parameter: str) -> np.ndarray:
-        genes = getattr(self, parameter)
-        if genes is None:
-            return np.empty(0, np.intp)
-        columns = {name: at for at, name in enumerate(getattr(self, "feature_names_in_", ()))}
-        positions = []
-        for gene in genes if np.iterable(genes) and not isinstance(genes, str) else [genes]:
-            if isinstance(gene, str):
-                if gene not in columns:
-                    why = "" if columns else " X has no column names, so give positions."
-                    raise ValueError(f"{parameter} names {gene!r}, which is no column of X.{why}")
-                gene = columns[gene]
-            whole = isinstance(gene, Integral) and not isinstance(gene, bool)
-            if not whole or not 0 <= gene < self.n_features_in_:
-                raise ValueError(
-                    f"{parameter} takes column names, or positions from 0 to "
-                    f"{self.n_features_in_ - 1}; got {gene!r}."
-                )
-            positions.append(gene)
-        return np.array([*dict.fromkeys(positions)], np.intp)
+def _panel_table(columns: dict[str, Any], ranking: Ranking) -> pd.DataFrame:
+    genes = columns.pop("gene")
+    panel, *others = (order[: len(genes)] for order in ranking.orders)
+    frequency = (panel[:, None] == np.concatenate(others)).sum(axis=1) / len(others)
+    named = dict(zip(panel.tolist(), genes, strict=True))
+    partner = [named.get(ranking.partners.get(gene), "") for gene in named]
+    return pd.DataFrame({"gene": genes, "frequency": frequency, **columns, "partner": partner})

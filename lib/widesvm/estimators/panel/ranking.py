@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from widesvm.estimators.panel.design import Design
+from widesvm.estimators.panel.forward import forward_order
 from widesvm.estimators.panel.pairs import joint_pairs
 from widesvm.estimators.panel.scores import blended
-from widesvm.estimators.screen import class_correlations, relevance
+from widesvm.estimators.screen import between_classes, class_correlations, relevance
 
-POOL = 500  # genes that pass the F-test screen and compete
+_LEAST_AGREEMENT = 0.1
+_NONE = np.empty(0, np.intp)
 
 
 class Recipe(NamedTuple):
@@ -21,106 +24,102 @@ class Recipe(NamedTuple):
     z_share: float = 0.5  # of winsorised z-scores, blended with the normal scores
     twin: float = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
     noise_floor: float | None = 0.1  # see PanelScores
+    emphasis: float = 0.5  # see PanelScores; with more than two classes
+    pool: int = 25  # genes that pass the F-test screen and compete, for each place in the panel
+    agreement: bool = True
+
+
+class Ranking(NamedTuple):
+    """Genes in order for each weighting, and the partner of each gene of a pair in the first."""
+
+    orders: list[np.ndarray]
+    partners: dict[int, int]
 
 
 def rank_genes(
     values: np.ndarray,
     scores: np.ndarray,
-    codes: np.ndarray,
-    shares: np.ndarray,
-    *,
-    independent: int,
+    design: Design,
     limit: int,
-    forced: np.ndarray,
-    barred: np.ndarray,
-    pair_search: int | None,
-    recipe: Recipe,
-) -> tuple[list[np.ndarray], dict[int, int]]:
-    """Up to `limit` genes in order for each row of `shares`, and the partners in the first order.
-
-    `values` and their normal `scores` have a row for each gene. `independent` is the number of
-    samples, or of groups if there are any. Pairs are sought once, on all samples.
-    """
-    merit = relevance(scores, codes, shares)
+    *,
+    forced: np.ndarray = _NONE,
+    barred: np.ndarray = _NONE,
+    pair_search: int | None = 0,
+    recipe: Recipe = Recipe(),  # noqa: B008
+) -> Ranking:
+    """Up to `limit` genes. `values` and their normal `scores` have a row for each gene."""
+    merit = relevance(scores, design.codes, design.shares, design.batches, design.covariates)
     merit[:, barred] = -1
     if pair_search is None:  # with few samples, the correction for more pairs leaves no power
-        pair_search = min(50 * independent, 5000)
-    searched = np.setdiff1d(_top(merit[0], pair_search), barred)
-    pairs, joint = joint_pairs(scores[searched], codes, independent, limit // 2)
+        pair_search = min(50 * design.independent, 5000)
+    searched = _top(merit[0], pair_search)
+    searched[barred] = False
+    searched = np.flatnonzero(searched)
+    pairs, joint, significant = joint_pairs(scores[searched], design, limit // 2)
 
-    pooled = np.zeros(merit.shape, bool)
-    np.put_along_axis(pooled, _top(merit, max(POOL, 5 * limit)), True, axis=1)
+    pooled = _top(merit, min(recipe.pool * max(limit, 20), 5000))
     pooled[:, barred] = pooled[:, forced] = False
     singles = np.concatenate([forced, np.flatnonzero(pooled.any(axis=0))])
-    alone = blended(values[singles], scores[singles], recipe.z_share)
-    entries = singles[:, None].tolist() + searched[pairs].tolist()
+    features = blended(values, scores, recipe.z_share, singles)
+    if len(pairs):
+        features = np.vstack([features, joint])
+    correlations, mean, scale = class_correlations(features, design.contrasts, design.shares)
+    worth = np.hstack([pooled[:, singles], significant / 2], dtype=np.float32) * (scale > 0)
+    if design.batches is not None and recipe.agreement:
+        worth *= _agreement(features, correlations, scale, design)
     steps = forward_order(
-        features=np.vstack([alone, joint], dtype=np.float32),
-        cost=np.array([len(entry) for entry in entries], np.float32),
-        eligible=np.hstack([pooled[:, singles], np.ones((len(shares), len(pairs)), bool)]),
-        codes=codes,
-        shares=shares,
-        penalty=recipe.prior_samples / independent,
-        twin=recipe.twin,
-        forced=len(forced),
-        steps=min(limit, len(entries)),
+        features,
+        design.shares.astype(features.dtype),
+        correlations,
+        mean,
+        scale,
+        worth,
+        recipe.prior_samples / design.independent,
+        recipe.twin,
+        len(forced),
+        min(limit, len(features)),
     )
+    if not len(pairs):
+        return Ranking([singles[rows[rows >= 0]] for rows in steps], {})
+    entries = singles[:, None].tolist() + searched[pairs].tolist()
     filled = [_fill([entries[row] for row in rows if row >= 0], limit) for rows in steps.tolist()]
-    return [order for order, _ in filled], filled[0][1]
+    return Ranking([order for order, _ in filled], filled[0][1])
 
 
 def _top(scores: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the largest along the last axis, in no order."""
-    count = min(count, scores.shape[-1])
-    return np.argpartition(-scores, count - 1, axis=-1)[..., :count]
+    """A mask of the largest along the last axis."""
+    mask = np.full(scores.shape, count >= scores.shape[-1])
+    if 0 < count < scores.shape[-1]:
+        np.put_along_axis(mask, np.argpartition(scores, -count)[..., -count:], True, axis=-1)
+    return mask
+
+
+def _agreement(
+    features: np.ndarray, correlations: np.ndarray, scale: np.ndarray, design: Design
+) -> np.ndarray:
+    """The share of a squared effect that is left after its squared error between the batches.
+
+    It is 1 if all batches show the same effect, and next to nothing if one alone shows it.
+    """
+    assert design.batches is not None
+    error, batches = np.zeros_like(scale), np.zeros((len(scale), 1))
+    for batch in np.unique(design.batches[design.shares[0] > 0]):
+        rows = np.flatnonzero(design.batches == batch)
+        own = design.contrasts[..., rows].astype(features.dtype) @ features[:, rows].T
+        weight = design.shares[:, rows].sum(axis=1, keepdims=True, dtype=features.dtype)
+        error += between_classes(own * scale[:, None] - weight[..., None] * correlations)
+        batches += weight > 0
+    error *= batches / np.maximum(batches - 1, 1)
+    return np.maximum(1 - error / (between_classes(correlations) + 1e-12), _LEAST_AGREEMENT)
 
 
 def _fill(entries: list[list[int]], limit: int) -> tuple[np.ndarray, dict[int, int]]:
     """The genes of the entries that fit, each once, and the partner of each gene of a pair."""
-    order: list[int] = []
+    order: dict[int, None] = {}
     partners: dict[int, int] = {}
     for entry in entries:
-        new = [gene for gene in entry if gene not in order]
-        if len(order) + len(new) <= limit:
-            order += new
+        if len(order) + sum(gene not in order for gene in entry) <= limit:
+            order |= dict.fromkeys(entry)
             if len(entry) == 2:
                 partners.update(zip(entry, entry[::-1], strict=True))
-    return np.array(order, np.intp), partners
-
-
-def forward_order(
-    features: np.ndarray,
-    cost: np.ndarray,
-    eligible: np.ndarray,
-    codes: np.ndarray,
-    shares: np.ndarray,
-    penalty: float,
-    twin: float,
-    forced: int,
-    steps: int,
-) -> np.ndarray:
-    """Rows of `features` in order of entry, shape (weightings, steps); −1 once none is left.
-
-    The first `forced` rows enter first. After them, each step takes the eligible feature that
-    most lowers the ridge regression loss on the class indicators, for its cost in genes.
-    """
-    unexplained, mean, scale = class_correlations(features, codes, shares)
-    each, free = np.arange(len(shares)), eligible & (scale > 0)
-    shares = shares.astype(features.dtype)
-    spread = np.full_like(mean, 1 + penalty)
-    factor = np.empty((len(shares), steps, len(features)), features.dtype)  # Cholesky's
-    order = np.empty((len(shares), steps), np.intp)
-    for step in range(steps):
-        gain = np.einsum("wcg,wcg->wg", unexplained, unexplained) / (spread * cost)
-        best = np.full(len(each), step) if step < forced else np.where(free, gain, -1).argmax(1)
-        order[:, step] = np.where(free[each, best] | (step < forced), best, -1)
-        chosen = (features[best] - mean[each, best, None]) * scale[each, best, None]
-        correlation = (chosen * shares) @ features.T * scale
-        free &= np.abs(correlation) < twin
-        free[each, best] = False
-        root = np.sqrt(spread[each, best, None])
-        overlap = factor[each, :step, best][:, None] @ factor[:, :step]
-        factor[:, step] = column = (correlation - overlap[:, 0]) / root
-        unexplained -= (unexplained[each, :, best] / root)[:, :, None] * column[:, None]
-        spread = np.maximum(spread - column**2, penalty)
-    return order
+    return np.array([*order], np.intp), partners

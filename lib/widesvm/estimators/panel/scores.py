@@ -3,12 +3,16 @@
 from typing import Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from widesvm.estimators.nested_svms import dot
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
-from widesvm.estimators.screen import balanced_shares, class_correlations
+from widesvm.estimators.panel.design import Design
+from widesvm.estimators.screen import between_classes, class_contrasts, class_correlations
+from widesvm.solvers.simd import maximum
 
 _CLIP, _CLIP_ROUNDS = 2.5, 3
 
@@ -21,11 +25,15 @@ class PanelScores(NormalScores):
     z_share : of the z-scores in the blend.
     noise_floor : the share of a gene's variance that is added to its variance within classes, so
         that a chance separation cannot rule the panel. None only standardises.
+    emphasis : each gene is also weighted by this power of its share of variance between classes.
     """
 
-    def __init__(self, z_share: float = 0.5, noise_floor: float | None = 0.1) -> None:
+    def __init__(
+        self, z_share: float = 0.5, noise_floor: float | None = 0.1, emphasis: float = 0.0
+    ) -> None:
         self.z_share = z_share
         self.noise_floor = noise_floor
+        self.emphasis = emphasis
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
         self.fit_transform(X, y)
@@ -34,13 +42,29 @@ class PanelScores(NormalScores):
     def fit_transform(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         codes = np.unique(labels, return_inverse=True)[1]
+        return self.learn(values, Design.of(codes, np.ones((1, len(codes)), bool)))
+
+    def learn(self, values: np.ndarray, design: Design) -> np.ndarray:
+        """`fit_transform` of checked values, under the design's first weighting."""
         genes = blended(values.T, normal_scores(values).T, self.z_share)
-        shares = balanced_shares(codes, np.ones((1, len(codes)), bool))
-        scores = genes.T * noise_scale(genes, codes, shares, self.noise_floor)
+        scale, weight = (part[0] for part in self.scales(genes, design))
+        scores = genes.T * (scale * weight / np.sqrt(np.square(weight).mean()))
+        self.n_features_in_ = values.shape[1]
         # The scores rise with the values, so sorting keeps them in step.
         self.quantiles_ = np.sort(values, axis=0)
         self.heights_ = np.sort(np.where(np.isnan(values), np.nan, scores), axis=0)
         return scores
+
+    def scales(self, genes: np.ndarray, design: Design) -> tuple[np.ndarray, np.ndarray]:
+        """1 over the spread within classes (0 if flat), and the emphasis: (weightings, genes)."""
+        contrasts = design.contrasts
+        if design.covariates is not None:  # the SVM does not see them
+            contrasts = class_contrasts(design.codes, design.shares, design.batches)
+        correlations, _, scale = class_correlations(genes, contrasts, design.shares)
+        between = between_classes(correlations)
+        if self.noise_floor is not None:
+            scale /= np.sqrt(1 + self.noise_floor - between)
+        return scale, (between + 1e-6) ** self.emphasis
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -48,31 +72,37 @@ class PanelScores(NormalScores):
         return tags
 
 
-def blended(genes: np.ndarray, scores: np.ndarray, z_share: float) -> np.ndarray:
-    """From raw values and their normal scores."""
-    return (1 - z_share) * scores + z_share * winsorised(genes)
-
-
-def noise_scale(
-    genes: np.ndarray, codes: np.ndarray, shares: np.ndarray, floor: float | None
+def blended(
+    genes: np.ndarray, scores: np.ndarray, z_share: float, rows: np.ndarray | None = None
 ) -> np.ndarray:
-    """1 over the spread within classes, shape (weightings, genes); 0 for a flat gene."""
-    correlations, _, scale = class_correlations(genes, codes, shares)
-    return scale if floor is None else scale / np.sqrt(1 + floor - np.square(correlations).sum(1))
+    """From raw values and their normal scores, in the latter's precision; of those rows, or all."""
+    rows = np.arange(len(genes)) if rows is None else rows
+    z, blend = np.ascontiguousarray(genes[rows]), scores[rows]
+    _winsorise(z)
+    blend *= 1 - z_share
+    blend += np.multiply(z, z_share, out=z)
+    return blend
 
 
-def winsorised(genes: np.ndarray) -> np.ndarray:
-    """z-scores with outliers pulled in, a row for each gene; a missing value becomes 0.
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+def _winsorise(genes: np.ndarray) -> None:
+    """To z-scores with outliers pulled in, in place; a missing value becomes 0.
 
     Unlike ranks they keep the gap between a gene's off and on states, which marks a reliable gene.
     """
-    known = ~np.isnan(genes)
-    count = np.maximum(known.sum(axis=1, keepdims=True), 1)
-    z = np.where(known, genes, 0.0)
-    z /= np.maximum(np.abs(z).max(axis=1, keepdims=True), 1e-300)  # squares must not overflow
-    for _ in range(_CLIP_ROUNDS):
-        z -= z.sum(axis=1, keepdims=True) / count
-        z *= known
-        z /= np.maximum(np.sqrt(np.vecdot(z, z)[:, None] / count), 1e-12)
-        np.clip(z, -_CLIP, _CLIP, out=z)
-    return z
+    known = np.empty(genes.shape[1])
+    for gene in range(len(genes)):
+        z, count, size = genes[gene], 1e-300, 1e-300
+        for i in range(len(z)):
+            known[i] = z[i] == z[i]
+            z[i] = z[i] if known[i] else 0.0
+            count += known[i]
+            size = maximum(size, abs(z[i]))
+        z *= 1 / size  # squares must not overflow
+        for _ in range(_CLIP_ROUNDS):
+            mean = dot(z, known) / count
+            for i in range(len(z)):
+                z[i] = (z[i] - mean) * known[i]
+            factor = 1 / max(np.sqrt(dot(z, z) / count), 1e-12)
+            for i in range(len(z)):
+                z[i] = min(max(z[i] * factor, -_CLIP), _CLIP)

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
-from widesvm.fitness import CVFitness
-from widesvm.search import Candidates
+from widesvm.estimators.panel.design import Design
+from widesvm.solvers.multiclass import pair_signs, winners, worst_margins
 
-_ENOUGH = 400  # training samples of a class: more barely move an SVM on a panel, but cost n²
 _SOFTNESS = 0.15  # of an error, relative to the typical decision value
 
 
@@ -16,36 +15,6 @@ def panel_sizes(smallest: int, largest: int) -> np.ndarray:
     while ladder[-1] < largest:
         ladder.append(5 * -(-ladder[-1] // 4))
     return np.unique(np.clip([*ladder, largest], smallest, largest))
-
-
-def held_out_decisions(
-    genes: np.ndarray,
-    codes: np.ndarray,
-    shares: np.ndarray,
-    settings: np.ndarray,
-    n_jobs: int | None,
-) -> np.ndarray:
-    """Decisions on the samples without a share, shape (settings, those samples, class pairs).
-
-    Each setting is (size, C, γ): an SVM on that many of the first rows of `genes`.
-    """
-    test = shares == 0
-    # The engine also trains on the test fold. Without weight there, that is no work.
-    weights = shares * np.count_nonzero(shares)
-    for code in np.flatnonzero(np.bincount(codes[~test]) > _ENOUGH):
-        rows = np.flatnonzero((codes == code) & ~test)
-        kept = rows[np.arange(_ENOUGH) * len(rows) // _ENOUGH]
-        weights[rows], weights[kept] = 0, weights[rows].sum() / _ENOUGH
-    used = test | (weights > 0)
-    genes, codes, test, weights = genes[:, used], codes[used], test[used], weights[used]
-    masks = np.arange(len(genes)) < settings[:, :1]
-    with CVFitness(genes.T, codes, test, weights=weights, n_jobs=n_jobs) as fitness:
-        return fitness.decisions(Candidates(np.log2(settings[:, 1:]), masks))[:, 0, test]
-
-
-def worst_margins(decisions: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Each sample's margin against the nearest other class. `signs` is (samples, class pairs)."""
-    return np.min(decisions * signs, axis=-1, where=signs != 0, initial=np.inf)
 
 
 def soft_errors(margins: np.ndarray) -> np.ndarray:
@@ -61,7 +30,9 @@ def soft_errors(margins: np.ndarray) -> np.ndarray:
 def standard_error(values: np.ndarray, shares: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Of each row's weighted mean. Samples of one unit (a patient) count as one observation."""
     residuals = (values - (values @ shares)[:, None]) * shares
-    return np.array([np.linalg.norm(np.bincount(units, row)) for row in residuals])
+    if units.max() + 1 < len(units):
+        residuals = np.array([np.bincount(units, row) for row in residuals])
+    return np.sqrt(np.vecdot(residuals, residuals))
 
 
 def smallest_sufficient(
@@ -76,3 +47,29 @@ def smallest_sufficient(
     upper = loss + 1.645 * standard_error(errors - errors[-1], shares, units)
     qualifies = upper <= loss[-1] + tolerance
     return int(np.argmax(qualifies & (loss <= loss[qualifies].min() + tolerance)))
+
+
+def choose(
+    decisions: np.ndarray, design: Design, tolerance: float | None
+) -> tuple[int, np.ndarray, dict[str, np.ndarray]]:
+    """From held-out decisions of shape (sizes, SVMs, repeats, samples, class pairs).
+
+    Returns the size to keep, the best SVM of each size, and figures for each size and SVM.
+    """
+    classes, shares = design.codes.max() + 1, design.shares[0]
+    signs = pair_signs(design.codes, classes).T.astype(np.float32)
+    settings = decisions.reshape(-1, *decisions.shape[2:])
+    parts = np.array_split(settings, min(settings.size // 2**22 + 1, len(settings)))
+    right = np.concatenate([winners(part, classes) == design.codes for part in parts]).mean(axis=1)
+    errors = soft_errors(np.concatenate([worst_margins(part, signs) for part in parts]))
+    figures = {
+        "balanced_accuracy": (right @ shares).round(12),
+        "error": standard_error(right, shares, design.units),
+        "loss": errors @ shares,
+    }
+    figures = {name: values.reshape(decisions.shape[:2]) for name, values in figures.items()}
+    best = figures["loss"].argmin(axis=1)
+    if tolerance is None:
+        return len(best) - 1, best, figures
+    curve = errors.reshape(*decisions.shape[:2], -1)[np.arange(len(best)), best]
+    return smallest_sufficient(curve, shares, design.units, tolerance), best, figures

@@ -1,0 +1,111 @@
+"""Greedy ridge regression on the classes, under many sample weightings at once."""
+
+import numpy as np
+from numba import njit
+
+from widesvm.estimators.nested_svms import dot
+
+_VECTORISE = {"contract", "reassoc", "nsz"}
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
+def forward_order(
+    features: np.ndarray,
+    shares: np.ndarray,
+    correlations: np.ndarray,
+    mean: np.ndarray,
+    scale: np.ndarray,
+    worth: np.ndarray,
+    penalty: float,
+    twin: float,
+    forced: int,
+    steps: int,
+) -> np.ndarray:
+    """Rows of `features` in order of entry, shape (weightings, steps); −1 once none is left.
+
+    The first `forced` rows enter first. After them, each step takes the feature that most lowers
+    the loss, times its `worth`; one worth 0, or as correlated as `twin` with a chosen one, never
+    enters. `correlations`, `mean` and `scale` are those of `class_correlations`, all in float32.
+
+    This is a Cholesky factorisation whose columns are products of the features with `directions`.
+    """
+    unexplained, worth = correlations.copy(), worth.copy()
+    spread, gain = np.full_like(scale, 1 + penalty), np.empty_like(scale[0])
+    directions = np.zeros((steps, *shares.shape), np.float32)
+    explained = np.zeros(unexplained.shape[:2], np.float32)
+    order = np.full((len(shares), steps), -1)
+    across = np.ascontiguousarray(features.T)
+    for step in range(steps):
+        for w in range(len(shares)):
+            direction = directions[step, w]
+            _gains(gain, unexplained[w], spread[w], worth[w])
+            while True:
+                best = step if step < forced else largest(gain)
+                if step >= forced and worth[w, best] == 0:
+                    break
+                gain[best] = worth[w, best] = 0
+                for i in range(len(direction)):
+                    direction[i] = (
+                        (features[best, i] - mean[w, best]) * scale[w, best] * shares[w, i]
+                    )
+                closest = 0.0
+                for earlier in order[w, :step]:
+                    closest = max(
+                        closest, abs(dot(direction, features[earlier]) * scale[w, earlier])
+                    )
+                if step < forced or closest < twin:
+                    order[w, step] = best
+                    break
+            if order[w, step] < 0:
+                continue
+            for earlier in range(step):
+                other = directions[earlier, w]
+                overlap = dot(other, features[best]) * scale[w, best]
+                for i in range(len(direction)):
+                    direction[i] -= overlap * other[i]
+            root = np.sqrt(spread[w, best])
+            direction /= root
+            explained[w] = unexplained[w, :, best] / root
+        columns = directions[step] @ across
+        for w in range(len(shares)):
+            _update(unexplained[w], spread[w], columns[w], scale[w], explained[w], penalty)
+    return order
+
+
+@njit(cache=True, forceinline=True, fastmath=_VECTORISE, error_model="numpy")
+def _gains(out: np.ndarray, unexplained: np.ndarray, spread: np.ndarray, worth: np.ndarray) -> None:
+    out[:] = 1e-20  # so that whatever has a worth comes before whatever has none
+    for contrast in range(len(unexplained)):
+        for g in range(len(out)):
+            out[g] += unexplained[contrast, g] ** 2
+    for g in range(len(out)):
+        out[g] *= worth[g] / spread[g]
+
+
+@njit(cache=True, forceinline=True)
+def largest(values: np.ndarray) -> int:
+    """argmax of float32 values, if it is not negative. Their bits rise too, and vectorise."""
+    bits, most, first = values.view(np.int32), np.int32(-(2**31)), np.int32(len(values))
+    for g in range(len(bits)):
+        most = np.int32(max(most, bits[g]))
+    for g in range(len(bits)):
+        first = np.int32(min(first, np.int32(g if bits[g] == most else len(bits))))
+    return int(first)
+
+
+@njit(cache=True, forceinline=True, fastmath=_VECTORISE)
+def _update(
+    unexplained: np.ndarray,
+    spread: np.ndarray,
+    column: np.ndarray,
+    scale: np.ndarray,
+    explained: np.ndarray,
+    penalty: float,
+) -> None:
+    least = np.float32(penalty)
+    for g in range(len(column)):
+        column[g] *= scale[g]
+        spread[g] = max(spread[g] - column[g] ** 2, least)
+    for contrast, amount in enumerate(explained):
+        for g in range(len(column)):
+            unexplained[contrast, g] -= amount * column[g]
