@@ -109,7 +109,7 @@ REFUSED = {
     "short line": (TEXT.replace(",tumor", "", 1), "Line 2 has 7 cells"),
     "long line": (TEXT.replace(",tumor", ",5,tumor", 1), "Line 2 has 9 cells"),
     "cut label": (TEXT[:-3], "cut short"),
-    "word": (TEXT.replace(str(X.g4.iloc[1]), "<0.1"), "'g4' holds '<0.1' for sample 'P-02'"),
+    "word": (TEXT.replace(str(X.g4.iloc[1]), "fail"), "'g4' holds 'fail' for sample 'P-02'"),
     "percentages": (FULL.assign(g4="12%").to_csv(), "'g4' holds '12%'"),
     "varied percentages": (FULL.assign(g4=X.g4.map("{}%".format)).to_csv(), "'g4' holds"),
     "infinity": (TEXT.replace(str(X.g4.iloc[1]), "-Inf"), "'g4' is infinite"),
@@ -407,8 +407,8 @@ def test_genotypes(file, turn):
 def test_a_gene_that_is_mostly_undetected_is_not_dropped(file, copies):
     data = pd.concat([FULL] * copies)
     data["g4"] = ["Undetermined" if i % 12 < 7 else 20 + i / 8 for i in range(len(data))]
-    with pytest.raises(ValueError, match="'g4' holds 'Undetermined'"):
-        read(file(data, index=False))
+    table = read(file(data, index=False))
+    assert list(table.X.g4) == [40 if cell == "Undetermined" else cell for cell in data.g4]
 
 
 def test_masses_name_the_rows_of_a_spectrum(file):
@@ -493,7 +493,7 @@ def test_a_feature_with_one_value_for_each_class_must_be_settled(file, values):
 
 
 def test_keep_overrides_a_name_and_needs_numbers(file):
-    path = file(FULL.assign(PID=DISTINCT, tumor_marker=(Y == "tumor") * 3, note=[*"abc"] * 4))
+    path = file(FULL.assign(PID=DISTINCT, tumor_marker=(Y == "tumor") * 3, note=[*"abcdefghijkl"]))
     assert_clean(read(path))
     assert list(read(path, keep=["PID", "tumor_marker"]).X)[-2:] == ["PID", "tumor_marker"]
     for name, message in ("note", "not a number"), ("absent", "--keep: no column"):

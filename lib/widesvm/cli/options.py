@@ -8,10 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from widesvm.io.table import Table
 
-_LAYOUT = ("samples_in", "id_column", "sheet", "decimal", "encoding")
-_STUDY = ("target", "labels", "groups", "classes", "ignore", "keep")
+_LAYOUT = (
+    "samples_in",
+    "id_column",
+    "long",
+    "quantity",
+    "undetected",
+    "sheet",
+    "decimal",
+    "encoding",
+)
+_LABELS = ("target", "labels", "labels_sheet", "join", "id_pattern", "cls_order")
+_STUDY = (*_LABELS, "groups", "classes", "ignore", "keep")
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +43,13 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--classes", metavar="LABEL", help="keep only these classes", **several)
     group.add_argument("--ignore", metavar="COL", help="columns that are not features", **several)
     group.add_argument(
-        "--keep", metavar="COL", help="features that look like an id or the label", **several
+        "--keep", metavar="COL", help="features that would be taken for metadata", **several
+    )
+    group.add_argument("--join", choices=("id", "position"), help="how to match the labels file")
+    group.add_argument("--id-pattern", metavar="REGEX", help="the part of the ids that both share")
+    group.add_argument("--labels-sheet", metavar="NAME", help="the sheet that holds the labels")
+    group.add_argument(
+        "--cls-order", choices=("appearance", "number"), help="how a CLS file names its classes"
     )
     add_layout_arguments(parser)
 
@@ -40,7 +58,12 @@ def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("file layout (needed only where a message asks for one)")
     group.add_argument("--samples-in", choices=("rows", "columns"), help="which way round it is")
     group.add_argument("--id-column", metavar="COL", help="the column of sample or gene names")
-    group.add_argument("--sheet", metavar="NAME", help="the Excel sheet or MATLAB variable")
+    group.add_argument(
+        "--long", nargs=3, metavar=("SAMPLE", "ASSAY", "VALUE"), help="the columns of a long table"
+    )
+    group.add_argument("--quantity", metavar="NAME", help="which of a sample's numbers, as iBAQ")
+    group.add_argument("--undetected", type=float, metavar="X", help="the number for ND and such")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet, variable or AnnData layer")
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ','")
     group.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251")
 
@@ -59,7 +82,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="cores to use; results do not depend on it (default: all)",
     )
-    parser.add_argument("--quiet", action="store_true", help="print only results and errors")
+    parser.add_argument("--quiet", action="store_true", help="hide progress")
 
 
 def whole_number(low: int, high: float = float("inf")) -> Callable[[str], int]:
@@ -85,41 +108,44 @@ def layout_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _LAYOUT}
 
 
-def read_data(args: argparse.Namespace) -> "Table":
-    """The table that DATA names."""
+def read_data(
+    args: argparse.Namespace, metadata: Iterable[str] = (), keep: Iterable[str] = (), **more: Any
+) -> "Table":
+    """The table that DATA names, with these columns as metadata and as features."""
     import pyarrow
 
     from widesvm import datasets
     from widesvm.io.table import read_study
 
-    options = {name: getattr(args, name) for name in _STUDY} | layout_options(args)
-    if datasets.is_builtin(args.data):
-        return read_builtin(args.data, options, args.quiet)
-    table = read_study(args.data, verbose=not args.quiet, **options)
+    options = {name: getattr(args, name) for name in _STUDY} | layout_options(args) | more
+    if (args.groups or "").lower() == "none":
+        options["groups"] = None
+    source, options["target"] = datasets.source(args.data, args.target, args.labels)
+    table = read_study(
+        source, metadata=list(metadata), include=list(keep), verbose=False, **options
+    )
     pyarrow.default_memory_pool().release_unused()  # or it keeps as much again as the table
+    _tell(args, table.notes if args.quiet else [table.describe()])
     return table
 
 
-def read_builtin(name: str, options: dict[str, Any], quiet: bool) -> "Table":
+def read_samples(
+    args: argparse.Namespace, features: list[str], codings: Any, absent_ok: bool = False
+) -> "pd.DataFrame":
+    """A model's features of the samples that DATA names."""
     from widesvm import datasets
-    from widesvm.io.table import Table
+    from widesvm.io.table import read_features
 
-    name, classes, ignore = name.lower(), options.pop("classes", None), options.pop("ignore", None)
-    if given := [option for option, value in options.items() if value is not None]:
-        raise ValueError(f"--{given[0].replace('_', '-')} is for files, and {name} is built in.")
-    X, y = datasets.load(name)
-    labels = y.astype(str).str.casefold()
-    unknown = [label for label in classes or [] if label.casefold() not in set(labels)]
-    if unknown := unknown + [column for column in ignore or [] if column not in X]:
-        raise ValueError(f"{name} has no class or feature called {unknown[0]!r}.")
-    X = X.drop(columns=ignore or [])
-    X.index = y.index = (X.index + 1).astype(str)
-    kept = labels.isin([label.casefold() for label in classes or labels]).to_numpy()
-    codings = {column: c for column, c in datasets.CODINGS.get(name, {}).items() if column in X}
-    table = Table(X=X[kept], y=y[kept], codings=codings)
-    if not quiet:
-        print(f"{name}: {table.describe()}", file=sys.stderr)
-    return table
+    options: dict = layout_options(args) | {"codings": codings, "absent_ok": absent_ok}
+    X = read_features(datasets.source(args.data)[0], features, verbose=not args.quiet, **options)
+    _tell(args, X.attrs["notes"] if args.quiet else [])
+    return X
+
+
+def _tell(args: argparse.Namespace, lines: list[str]) -> None:
+    """--quiet hides the summary, and never a decision."""
+    if lines:
+        print(f"{Path(args.data).name}: " + "\n  ".join(lines), file=sys.stderr)
 
 
 def affordable_jobs(args: argparse.Namespace, each: float, job: str) -> int:

@@ -25,17 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from widesvm import datasets
     from widesvm.io.model import load_model
     from widesvm.io.predictions import needed_features, prediction_table
     from widesvm.io.spreadsheet import write_csv
-    from widesvm.io.table import read_features
 
     model = load_model(args.model)
-    features, layout = needed_features(model), options.layout_options(args)
-    if datasets.is_builtin(args.data):
-        X = options.read_builtin(args.data, layout, args.quiet).X
-    else:
-        codings = getattr(model, "codings_", None)
-        X = read_features(args.data, features, codings=codings, verbose=not args.quiet, **layout)
+    X = options.read_samples(args, needed_features(model), getattr(model, "codings_", None))
     write_csv(prediction_table(model, X), sys.stdout, index=True, float_format="%.6g")

@@ -24,7 +24,7 @@ def encode(
     column keeps its categories and their order. To encode new rows in the same way, pass the
     `levels` that `text_levels` found in the first table.
     """
-    table = pd.DataFrame(X).rename(columns=str)
+    table = _with_categories(pd.DataFrame(X).rename(columns=str))
     if variables is not None:
         listed = variables.split(",") if isinstance(variables, str) else variables
         names = [str(name) if str(name) in table else str(name).strip() for name in listed]
@@ -99,6 +99,27 @@ def independent_columns(rows: pd.DataFrame) -> list[str]:
         if np.linalg.eigvalsh(correlations.loc[[*kept, name], [*kept, name]])[0] > 1e-10:
             kept.append(name)
     return kept
+
+
+def _with_categories(table: pd.DataFrame) -> pd.DataFrame:
+    """Each full set of 0/1 columns `name=level`, as `read_table` gives, as one categorical column.
+
+    Regression needs a reference level, which the full set does not leave.
+    """
+    stems = pd.Series([name.partition("=")[0] if "=" in name else None for name in table.columns])
+    for stem, names in pd.Series(table.columns).groupby(stems):
+        part = table[names]
+        known = part.dropna()
+        if (
+            part.shape[1] > 2
+            and known.isin([0, 1]).all(axis=None)
+            and known.sum(axis=1).eq(1).all()
+        ):
+            levels = [name.partition("=")[2] for name in part]
+            codes = np.where(part.isna().any(axis=1), -1, part.to_numpy().argmax(axis=1))
+            table = table.assign(**{part.columns[0]: pd.Categorical.from_codes(codes, levels)})
+            table = table.drop(columns=part.columns[1:]).rename(columns={part.columns[0]: stem})
+    return table
 
 
 def _check_size(table: pd.DataFrame) -> None:

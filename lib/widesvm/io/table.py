@@ -1,5 +1,7 @@
 """Read a researcher's own file into features and labels. See docs/input-formats.md."""
 
+import json
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,22 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.io.infer import join
-from widesvm.io.infer.features import Codings, all_features, locate, named_features
-from widesvm.io.infer.labels import candidates, choose, merge_spellings, require, tidy_labels
-from widesvm.io.infer.orientation import orient
+from widesvm.io.infer.features import Codings, locate, named_features, sources
+from widesvm.io.infer.layout import Layout, label_sheet, labelled_rows, main_sheet, samples_in_rows
+from widesvm.io.infer.study import Model, Roles, labelled_samples, sample_ids
 from widesvm.io.limits import require_shape
-from widesvm.io.parse.cell_grid import MISSING, fold
-from widesvm.io.parse.formats import read_sheet
-from widesvm.io.parse.named_columns import Sheet, listed, unique
+from widesvm.io.parse.formats import open_parts
+from widesvm.io.parse.named_columns import Hints, listed
 
 
 @dataclass
 class Table:
-    """Features, labels and groups, all indexed by sample id.
+    """Features, labels, groups and metadata, all indexed by sample id.
 
-    `codings` maps the levels of each two-level text feature to the numbers in `X`. `notes` says
-    what was inferred or set aside.
+    `metadata` has the columns of either file that describe the samples and are no features.
+    `undetected` marks the cells of `X` that were below detection, if there are any. `codings`
+    says how text became numbers, for `read_features`. `notes` lists what the reader decided.
     """
 
     X: pd.DataFrame
@@ -33,6 +34,14 @@ class Table:
     groups: pd.Series | None = None
     codings: Codings = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
+    undetected: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.metadata.columns):  # so that the features and labels alone are as safe
+            self.y.attrs["metadata"] = json.dumps(self.metadata.to_dict("split"), default=str)
+        else:
+            self.metadata = pd.DataFrame(index=self.X.index)
 
     def describe(self) -> str:
         sizes = ", ".join(f"{label!r} {size}" for label, size in self.y.value_counts().items())
@@ -43,7 +52,7 @@ class Table:
 
 
 def read_table(
-    path: str | Path, target: str | None = None, labels: str | Path | None = None, **options: Any
+    path: Any, target: str | None = None, labels: Any = None, **options: Any
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Features (samples in rows, NaN where missing) and labels. Takes `read_study`'s options."""
     table = read_study(path, target, labels, **options)
@@ -51,16 +60,27 @@ def read_table(
 
 
 def read_study(
-    path: str | Path,
+    path: Any,
     target: str | None = None,
-    labels: str | Path | None = None,
+    labels: Any = None,
     *,
     groups: str | None = None,
     classes: Sequence[Any] | None = None,
     ignore: Sequence[str] | None = None,
     keep: Sequence[str] | None = None,
+    include: Sequence[str] | None = None,
+    metadata: Sequence[str] | None = None,
+    features: Sequence[str] | None = None,
+    codings: Mapping[str, Mapping[str, float]] | None = None,
+    join: str | None = None,
+    id_pattern: str | None = None,
+    labels_sheet: str | None = None,
+    cls_order: str | None = None,
     samples_in: str | None = None,
     id_column: str | None = None,
+    long: Sequence[str] | None = None,
+    quantity: str | None = None,
+    undetected: float | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -72,83 +92,67 @@ def read_study(
 
     Parameters
     ----------
-    path : delimited text, Excel, Parquet, ARFF, MATLAB, GCT, GEO, Orange or LIBSVM
+    path : a file in any format of docs/input-formats.md, a DataFrame or an AnnData object
     target : the column or row that holds the labels
-    labels : a file of labels, joined on sample id
+    labels : a file or DataFrame of labels, joined on sample id
     groups : the column or row, in either file, that ties samples together, such as the patient
     classes : the classes to keep
-    ignore : columns or rows that are not features
-    keep : columns or rows that are features, though they look like an id or a copy of the label
+    ignore, metadata : columns or rows, in either file, that are not features
+    keep : columns or rows, in either file, that are features whatever they look like
+    include : the same, by the features' own names, which need not be in the file
+    features, codings : a model's, to read only those of them that the file has
+    join : "id" or "position", for the labels file
+    id_pattern : a regular expression for the part of the ids that both files share
+    labels_sheet : the sheet or variable that holds the labels
+    cls_order : "appearance" or "number", for a CLS file that does not settle it
     samples_in : "rows" or "columns"
     id_column : the column that names the rows
-    sheet : the Excel sheet or MATLAB variable
+    long : the columns of samples, assays and values of a long table
+    quantity : which of several numbers for each sample to read, such as "iBAQ"
+    undetected : the number for cells such as ND
+    sheet : the sheet, variable or AnnData layer that holds the values
     decimal : "." or ","
     encoding : of a text file that is not UTF-8, Windows-1252 or marked UTF-16
     """
-    path = Path(path).expanduser()
-    ignore, keep = ([x] if isinstance(x, str) else list(x or ()) for x in (ignore, keep))
-    given = [name for name in (target, groups, id_column, *ignore, *keep) if name]
+    path, labels = _source(path), _source(labels)
+    model = None if features is None else Model(_names(features), codings or {})
+    lenient = [*_names(include), *(name.partition("=")[0] for name in _names(include))]
+    lenient += sources(*model).values() if model else ()
+    roles = Roles(target, groups, _names(ignore), _names(metadata), _names(keep))
+    keys = [name for name in (target, groups, id_column, *roles.metadata, *(long or ())) if name]
+    hints = Hints(keys, [*roles.ignore, *roles.keep, *lenient], decimal, encoding, cls_order)
     with _about(path):
-        raw = read_sheet(path, given, sheet, decimal, encoding).but(keep=keep)
-    if not (labels or target) and path.suffix == ".gct" and path.with_suffix(".cls").is_file():
-        labels = path.with_suffix(".cls")
+        raw = main_sheet(parts := open_parts(path, hints), sheet).but(keep=roles.keep + lenient)
+    if labels is None and not target and (labels := _cls_beside(path)):
         raw.notes.append(f"Labels are from {labels.name}.")
-    side = None
-    if labels:
-        with _about(labels := Path(labels).expanduser()):
-            side = join.upright(read_sheet(labels, given, None, None, encoding))
-        id_column = id_column or join.shared_id_column(raw, side)
-    skip = [groups, *ignore] if groups else ignore
-
-    def evidence(view: Sheet) -> float:
-        if side is not None:
-            return join.agreement(view, side)
-        if target:
-            return view.values(target) is not None
-        rank = candidates(view, skip)[0]  # a band over the header may group samples or genes
-        return (rank > 0) + (rank == 3 and raw.band is not None)
-
+    with _about(path if labels is None else labels):
+        if labels is not None:
+            parts = open_parts(labels, Hints(keys, (), None, encoding, cls_order))
+        side = label_sheet(parts, labels_sheet, labels is not None, raw, target, roles.aside)
+        side = side and side.but(id_pattern=id_pattern)
     with _about(path):
-        data = orient(raw, evidence, samples_in, id_column, target)
-        if not (samples_in or data.samples_in or target or side):
-            _doubt_tall(data, skip)
-        notes, ids = data.notes, _ids(data)
-        arrange = np.asarray if side is None else join.join(data, side, notes)
-    with _about(Path(labels or path)):
-        name, values = choose(side or data, target, skip)
-        values = np.where(_measured(data), arrange(values), "")
-        rows, y = tidy_labels(name, values, classes, notes)
-    with _about(path):
-        y.index = ids[rows]
-        if not rows.all():
-            why = "with no label or no values" if classes is None else "not in the chosen classes"
-            notes.append(f"Left out {(~rows).sum():,} samples {why}: {listed(ids[~rows])}.")
-        grouping = None
-        if groups:
-            beside = side.values(groups) if side else None
-            values = require(data, groups, "--groups") if beside is None else arrange(beside)
-            grouping = _groups(groups, values[rows], y.index)
-        elif data.ids is not None and len(set(data.ids[rows])) < len(y):
-            notes.append("Some sample ids repeat. If samples share a patient, pass --groups.")
-        for column in (*ignore, *keep):
-            require(data, column, "--ignore" if column in ignore else "--keep")
-        require_shape(len(y), 0)
-        in_cells = side is None and fold(name) not in map(fold, data.extras)
-        X, codings = all_features(data, rows, y, [name, *skip] if in_cells else skip, notes)
-        require_shape(*X.shape)
-    table = Table(X, y, grouping, codings, notes)
+        layout = Layout(samples_in, id_column, long, quantity)
+        data = labelled_rows(raw, side, layout, target, roles.aside)
+        fewest = 1 if model else 2
+        study = labelled_samples(data, side, labels is not None, roles, classes, join, fewest)
+        (X, coded, marks), about = study.columns(model, undetected)
+        table = Table(X, study.y, study.groups(), coded, data.notes, about, marks)
     if verbose:
-        print(f"{path.name}: {table.describe()}", file=sys.stderr)
+        print(f"{_name(path)}: {table.describe()}", file=sys.stderr)
     return table
 
 
 def read_features(
-    path: str | Path,
+    path: Any,
     features: Sequence[str],
     *,
-    codings: Mapping[str, Mapping[str, int]] | None = None,
+    codings: Mapping[str, Mapping[str, float]] | None = None,
+    absent_ok: bool = False,
     samples_in: str | None = None,
     id_column: str | None = None,
+    long: Sequence[str] | None = None,
+    quantity: str | None = None,
+    undetected: float | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -157,63 +161,54 @@ def read_features(
     """The named features of every sample in a file, which needs no labels.
 
     Give `features` in the training file's order, which is what tells apart genes of one name, and
-    the `codings` of the training `Table`. The other options are those of `read_study`.
+    the `codings` of the training `Table`. With `absent_ok`, features that the file lacks are left
+    out. The other options are those of `read_study`. `attrs["notes"]` lists what was decided.
     """
-    path, features = Path(path).expanduser(), list(map(str, features))
-
-    def found(view: Sheet) -> int:
-        return len(locate(view.names, features))
-
+    path, features, codings = _source(path), list(map(str, features)), codings or {}
+    names = list(dict.fromkeys(sources(features, codings).values()))
+    hints = Hints([id_column] if id_column else [], names, decimal, encoding)
     with _about(path):
-        raw = read_sheet(path, [id_column or "", *features], sheet, decimal, encoding)
-        data = orient(raw.but(keep=features), found, samples_in, id_column, by_name=True)
+        raw = main_sheet(open_parts(path, hints), sheet).but(keep=names)
+        layout = Layout(samples_in, id_column, long, quantity)
+        data = samples_in_rows(raw, layout, lambda view: len(locate(view.names, names)), None, True)
         require_shape(data.cells.shape[0], len(features))
-        X = named_features(data, _ids(data), features, codings or {}, data.notes)
+        notes, ids = data.notes, sample_ids(data)
+        X = named_features(data, ids, features, codings, undetected, absent_ok, notes).X
     if (blank := X.isna().all(axis=1)).any():
-        data.notes.append(f"These samples have none of the features: {listed(X.index[blank])}.")
+        notes.append(f"These samples have none of the features: {listed(X.index[blank])}.")
+    X.attrs["notes"] = notes
     if verbose:
-        print("\n  ".join([f"{path.name}: {_size(X)}", *data.notes]), file=sys.stderr)
+        print("\n  ".join([f"{_name(path)}: {_size(X)}", *notes]), file=sys.stderr)
     return X
 
 
+def _source(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).expanduser() if source else None
+    return source
+
+
+def _names(given: Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, () if given is None else given))
+
+
+def _cls_beside(source: Any) -> Path | None:
+    if isinstance(source, Path) and source.suffix == ".gct":
+        return beside if (beside := source.with_suffix(".cls")).is_file() else None
+    return None
+
+
+def _name(source: Any) -> str:
+    return source.name if isinstance(source, Path) else type(source).__name__
+
+
 @contextmanager
-def _about(path: Path) -> Iterator[None]:
+def _about(source: Any) -> Iterator[None]:
     """Say which file an error is about."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from error
-
-
-def _doubt_tall(data: Sheet, skip: list[str]) -> None:
-    """Text beside thousands of short rows more often describes genes than samples."""
-    rows, columns = data.cells.shape
-    if rows > max(1000, columns) and (found := candidates(data, skip))[0] in (1, 2):
-        raise ValueError(
-            f"The {rows:,} rows may be samples or genes. If {found[1][0]!r} is the label, pass it "
-            "as --target. If the samples are in columns, give their labels with --labels."
-        )
-
-
-def _measured(data: Sheet) -> np.ndarray:
-    """A mask of the samples that have any value at all."""
-    cells = data.cells
-    measured = (~np.isnan(cells.numbers[:, :10])).sum(axis=1) > 2  # more than an id and a label
-    rest = cells.take(~measured).T
-    measured[~measured] = rest.n_numbers + rest.n_text > (2 if cells.shape[1] > 10 else 0)
-    return measured
-
-
-def _ids(data: Sheet) -> pd.Index:
-    ids = [""] * data.cells.shape[0] if data.ids is None else data.ids
-    named = [sample or str(row) for row, sample in enumerate(ids, 1)]
-    return pd.Index(unique(named), dtype=str, name="sample")
-
-
-def _groups(name: str, values: np.ndarray, ids: pd.Index) -> pd.Series:
-    if absent := [sample for sample, v in zip(ids, values, strict=True) if v.lower() in MISSING]:
-        raise ValueError(f"--groups: {name!r} has no value for the samples {listed(absent)}.")
-    return pd.Series(merge_spellings(values), ids, dtype=str, name=name)
+        raise ValueError(f"{_name(source)}: {error}") from error
 
 
 def _size(X: pd.DataFrame) -> str:

@@ -1,55 +1,105 @@
 """Match the rows of a labels file to the samples of a table."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import combinations, product
+from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from widesvm.io.infer.orientation import is_counter, orient, past_row_numbers, row_numbers
-from widesvm.io.parse.cell_grid import Grid, fold
-from widesvm.io.parse.named_columns import Sheet, from_grid, listed
+from widesvm.io.infer.id_columns import is_counter, past_row_numbers, row_numbers
+from widesvm.io.infer.id_matching import Keys, match_ids
+from widesvm.io.infer.orientation import orient
+from widesvm.io.parse import vocabulary as v
+from widesvm.io.parse.cell_grid import Grid, fold, matches
+from widesvm.io.parse.header import from_grid
+from widesvm.io.parse.named_columns import Sheet, listed
+
+_RESPELL = (
+    "Put the table's own ids in the labels file, or pick out what they share with --id-pattern, "
+    r"as in 'P\d+'."
+)
+_POSITION = "If you know that both files list the samples in one order, pass --join position."
+
+
+class Ids(NamedTuple):
+    name: str
+    values: np.ndarray
+    main: bool
+
+    @property
+    def count_rows(self) -> bool:
+        """Whether they are 1, 2, 3, … or the names that R makes of that."""
+        return is_counter([re.sub(r"^[VX](?=\d)", "", value) for value in self.values])
+
+    @property
+    def anonymous(self) -> bool:
+        """Whether they count the rows, and no heading says that they mean more."""
+        made_up = re.match(v.ANONYMOUS, self.name) or self.values[0] in ("V1", "X1")
+        return bool(made_up) and self.count_rows
 
 
 class Match(NamedTuple):
-    column: str  # of the labels file
-    samples: list[str]
-    labelled: list[str]
-    shared: int
+    ours: Ids
+    theirs: Ids
+    keys: Keys
+
+    @property
+    def rows(self) -> np.ndarray:
+        first = {key: row for row, key in reversed(list(enumerate(self.keys.theirs))) if key}
+        return np.array([first.get(key, -1) for key in self.keys.ours])
+
+
+@dataclass
+class Join:
+    """For each sample, its row in the labels file or -1; and the rows that repeat another's id."""
+
+    rows: np.ndarray
+    repeats: dict[int, tuple[int, str]]
+
+    def arrange(self, values: np.ndarray, strict: bool = True) -> np.ndarray:
+        """A column in the table's order. Where two rows disagree, fail or give no value."""
+        values = np.append(values, "" if values.dtype == object else np.nan)
+        for row, (first, sample) in self.repeats.items():
+            if fold(values[row]) != fold(values[first]):
+                if strict:
+                    raise ValueError(
+                        f"The labels file lists sample {sample!r} twice, with different values."
+                    )
+                values[first] = values[-1]
+        return values[self.rows]
 
 
 def upright(labels: Sheet) -> Sheet:
-    """A labels file with a row for each sample."""
+    """A labels file with a row for each sample, and its ids found."""
     rows, columns = labels.cells.shape
-    if rows <= 3 and columns > rows + 3 and not labels.samples_in:
-        lines = [labels.band, labels.names, *(labels.cells.row(i) for i in range(rows))]
-        table = np.transpose([line for line in lines if line is not None])
-        grid, cells = Grid.of(np.empty(table.shape)), pa.array(table.ravel(), pa.string())
-        labels = from_grid(grid.with_text(np.ones(columns, bool), cells))
+    if columns > rows + 3 and not labels.samples_in:
+        headings = matches(labels.cells.column(0), f"{v.LABEL}|{v.LIKELY_LABEL}")
+        if rows <= 3 or headings.sum() in (1, 2):
+            lines = [labels.band, labels.names, *(labels.cells.row(i) for i in range(rows))]
+            labels = from_grid(Grid.of_strings(np.transpose([x for x in lines if x is not None])))
     labels = orient(labels, lambda _: 0, "rows")
-    j = past_row_numbers(labels)
-    if len(labels.extras) <= j < len(labels.names) - 1:  # numbers, under a name of the user's own
-        first = labels.cells.column(j)
-        if len(set(first)) == len(first) > 2:
-            return labels.but(ids=first, extras=labels.extras | {labels.names[j]: first})
+    if any(not ids.count_rows for ids in _ids(labels)):
+        return labels
+    cells = labels.cells
+    for j, name in list(enumerate(labels.names[:30]))[past_row_numbers(labels) :]:
+        numbers = cells.n_distinct(j) == len(cells.numbers) > 2 and cells.is_whole(j)
+        if numbers and name not in labels.extras and not v.says(name, v.CLINICAL):
+            return labels.but(ids=(ids := cells.column(j)), extras=labels.extras | {name: ids})
     return labels
 
 
 def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
     """A column of numbers that only the labels file shows to be ids, by its name or its values."""
-    if table.ids is not None or not len(table.cells.numbers):
+    if table.ids is not None or labels.ids is None or not len(table.cells.numbers):
         return None
-    for name, ids in labels.extras.items():
-        named = table.find(name) if ids is labels.ids and any(table.names) else []
-        if any(table.cells.n_numbers[j] and not row_numbers(table.cells)[j] for j in named):
-            return name
-    if labels.ids is not None and table.cells.shape[0] <= 2 * len(labels.ids):
+    named = table.find(labels.id_name) if labels.id_name and any(table.names) else []
+    if any(table.cells.n_numbers[j] and not row_numbers(table.cells)[j] for j in named):
+        return labels.id_name
+    if table.cells.shape[0] <= 2 * len(labels.ids):
         first = table.cells.column(j := past_row_numbers(table))
-        shared = set(map(_loose, first)) & set(map(_loose, labels.ids))
-        if len(shared) > 0.9 * len(first) and not is_counter(first):
+        keys = match_ids(list(first), list(labels.ids), people=False, inside=False)
+        if keys.shared > 0.9 * len(first) and not is_counter(first):
             return table.names[j]
     return None
 
@@ -57,119 +107,141 @@ def shared_id_column(table: Sheet, labels: Sheet) -> str | None:
 def agreement(table: Sheet, labels: Sheet) -> float:
     """How well a table's rows fit a labels file. Shared ids count for more than equal lengths."""
     samples, labelled = table.cells.shape[0], labels.cells.shape[0]
-    if samples > 20 * labelled:
+    if samples > max(20 * labelled, 2000):
         return 0
-    match = _best_match(table, labels)
-    return (match.shared / samples if match else 0) + 0.4 * (samples == labelled)
+    found = [m for m in _matches(table, labels) if not (m.ours.anonymous or m.theirs.anonymous)]
+    share = 0.5 + (found[0].rows >= 0).mean() if found else 0
+    numbered = found and (found[0].ours.count_rows or found[0].theirs.count_rows)
+    return share / (4 if numbered and samples != labelled else 1) + 0.4 * (samples == labelled)
 
 
-def join(table: Sheet, labels: Sheet, notes: list[str]) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that puts a column of the labels file in the table's order."""
+def join(table: Sheet, labels: Sheet, how: str | None, notes: list[str]) -> Join:
+    """Join on ids. Position serves only where one file has none, or on request."""
+    if how not in (None, "id", "position"):
+        raise ValueError(f"--join must be 'id' or 'position', not {how!r}.")
     samples, labelled = table.cells.shape[0], labels.cells.shape[0]
-    match = _best_match(table, labels)
-    if match is None and samples != labelled:
+    found = [] if how == "position" else _matches(table, labels)
+    if found and (how == "id" or not _only_counts(found[0], samples == labelled)):
+        return _by_id(found, notes)
+    real = [[ids for ids in _ids(sheet) if not ids.count_rows] for sheet in (table, labels)]
+    if how == "id" or (how is None and all(real)):
+        raise _unmatched(table, labels)
+    if samples != labelled:
         raise ValueError(
-            f"The table ({samples:,} rows, {table.cells.shape[1]:,} columns) and the labels file "
-            f"({labelled:,} labels) share no sample id, and their counts differ."
+            f"The table ({samples:,} samples) and the labels file ({labelled:,} labels) share no "
+            "sample id, and their counts differ. Give both a column of the same ids."
         )
-    if match is None or (is_counter(match.samples) and is_counter(match.labelled)):
-        _check_order(table, labels)
-    if match is None:
-        notes.append("Labels are matched by position: the files share no id, and the counts agree.")
-        return lambda values: values
-    rows = {key: row for row, key in enumerate(match.labelled) if key}
-    if match.shared < min(samples, labelled):
-        # Row numbers that start elsewhere, or have gaps, would pair the wrong rows.
-        counter = is_counter(match.samples) or is_counter(match.labelled)
-        if (counter and samples == labelled) or match.shared < min(samples, labelled) / 2:
-            absent = [key for key in match.samples if key not in rows]
+    why = "as asked" if how else "as one file has no ids of its own, and the counts agree"
+    notes.append(f"Labels are matched by position, {why}.")
+    return Join(np.arange(samples), {})
+
+
+def _only_counts(match: Match, equal: bool) -> bool:
+    """Whether numbers that match are mere row numbers. Raises if that is open and matters."""
+    ours, theirs, keys = match
+    rows = match.rows
+    in_order, whole = (np.diff(rows[rows >= 0]) > 0).all(), (rows >= 0).all()
+    anonymous = ours.anonymous or theirs.anonymous
+    if not (ours.count_rows or theirs.count_rows):
+        return False
+    if anonymous and equal and in_order and (whole or keys.inside):
+        return True
+    if (anonymous and (keys.inside or not equal)) or (equal and not whole):
+        how = "agree only in part" if not whole or not equal else "come in another order"
+        advice = _POSITION if equal else "Otherwise give both files a column of the same ids."
+        raise ValueError(
+            f"One file only numbers its rows, and the ids {how} ({listed(ours.values, 3)} against "
+            f"{listed(theirs.values, 3)}). If those numbers are the samples' own, pass --join id. "
+            + advice
+        )
+    return False
+
+
+def _by_id(found: list[Match], notes: list[str]) -> Join:
+    (ours, theirs, keys), rows = found[0], found[0].rows
+    if keys.doubt:
+        raise ValueError(
+            f"The ids cannot be matched safely: {keys.doubt} ({listed(ours.values, 2)} against "
+            f"{listed(theirs.values, 2)}). {_RESPELL}"
+        )
+    for other in found[1:]:
+        if _rank(other) == _rank(found[0]) and (other.rows != rows).any():
             raise ValueError(
-                f"The sample ids of the two files agree only in part: the labels file lacks "
-                f"{listed(absent)}. Correct the ids, or choose their column with --id-column."
+                f"{ours.name!r} fits {theirs.name!r} and {other.ours.name!r} fits "
+                f"{other.theirs.name!r}, in different ways. Give the right pair one heading."
             )
-    notes.append(f"Labels are matched by sample id, on {match.column!r}.")
-
-    def arrange(values: np.ndarray) -> np.ndarray:
-        for key, value in zip(match.labelled, values, strict=True):
-            if key and fold(value) != fold(values[rows[key]]):
-                raise ValueError(
-                    f"The labels file lists sample {key!r} twice, with different values."
-                )
-        return np.array([values[rows[key]] if key in rows else "" for key in match.samples], object)
-
-    return arrange
-
-
-def _best_match(table: Sheet, labels: Sheet) -> Match | None:
-    """The pair of id columns that share the most. Row numbers are the last resort."""
-    best, best_rank = None, (0, 0)
-    for (title, samples), (name, labelled) in product(_ids(table).items(), _ids(labels).items()):
-        counters = is_counter(samples), is_counter(labelled)
-        spare = (counters[0] and samples is not table.ids) or (
-            counters[1] and labelled is not labels.ids
-        )
-        trust = 0 if all(counters) else 1 if spare else 2 + (fold(title) == fold(name))
-        for ours, theirs in _spellings(list(samples), list(labelled)):
-            if len(set(ours)) < len(set(samples)) or len(set(theirs)) < len(set(labelled)):
-                continue
-            known = set(theirs) - {""}
-            shared = sum(key in known for key in ours)
-            rank = trust * (shared > min(len(ours), len(theirs)) / 2), shared
-            if rank > best_rank:
-                best, best_rank = Match(name, ours, theirs, shared), rank
-            if shared == len(ours):
-                break
-    return best
+    pairs = [(a, theirs.values[row]) for a, row in zip(ours.values, rows, strict=True) if row >= 0]
+    examples = [f"{a[-80:]!r} is {b[-80:]!r}" for a, b in pairs if a != b]
+    shown = "; ".join(dict.fromkeys(examples[:1] + examples[-1:]))
+    notes.append(f"Labels are matched by sample id, on {theirs.name!r}{shown and ': '}{shown}.")
+    first = {keys.theirs[row]: row for row in rows[rows >= 0].tolist()}
+    spare = [a for a, key in zip(theirs.values, keys.theirs, strict=True) if key not in first]
+    if spare and (rows < 0).any():
+        lost = listed(ours.values[rows < 0])
+        notes.append(f"No match for {lost} in the table, nor for {listed(spare)} in the labels.")
+    repeats = ((row, key) for row, key in enumerate(keys.theirs) if first.get(key, row) != row)
+    return Join(rows, {row: (first[key], theirs.values[row]) for row, key in repeats})
 
 
-def _spellings(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """Two lists of ids, spelled ever less strictly."""
-    yield ours, theirs
-    ours, theirs = list(map(_loose, ours)), list(map(_loose, theirs))
-    yield ours, theirs
-    if set(ours).isdisjoint(theirs):
-        squeezed = partial(re.sub, r"(?<=[^\d-])-*0*(?=\d)", "")  # wt-01 and wt1
-        yield list(map(squeezed, ours)), list(map(squeezed, theirs))
-        yield _shortened(ours, set(theirs)), theirs
-        yield ours, _shortened(theirs, set(ours))
-
-
-def _shortened(ids: list[str], short: set[str]) -> list[str]:
-    """Each id, or the one short id among its words: WT-1 in bam/WT-1.sorted. Never a number."""
-    result = []
-    for sample in ids:
-        words = sample.split("-")[:20]
-        parts = {"-".join(words[i:j]) for i, j in combinations(range(len(words) + 1), 2)}
-        inside = [part for part in parts & short if re.search(r"[^\d-]", part)]
-        result.append(inside[0] if len(inside) == 1 else sample)
-    return result
-
-
-def _ids(sheet: Sheet) -> dict[str, np.ndarray]:
-    columns = {
-        name: values
-        for name, values in sheet.extras.items()
-        if values is sheet.ids or (name != sheet.target and len(set(values)) > 0.7 * len(values))
-    }
-    listed_already = any(ids is sheet.ids for ids in columns.values())
-    return columns if sheet.ids is None or listed_already else columns | {"id": sheet.ids}
-
-
-def _loose(sample: str) -> str:
-    """An id without what R and spreadsheets change: X007, 007 and 7; TCGA.A1 and TCGA-A1."""
-    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", "-", fold(sample)))
-
-
-def _check_order(table: Sheet, labels: Sheet) -> None:
-    if table.ids is None or labels.ids is None:
-        return
+def _unmatched(table: Sheet, labels: Sheet) -> ValueError:
+    """Position is offered only where nothing in the ids speaks against it."""
+    ours, theirs = ([] if sheet.ids is None else list(sheet.ids) for sheet in (table, labels))
+    keys = match_ids(ours, theirs, False, True) if ours and theirs else Keys([], [])
+    against = len(ours) != len(theirs) or any(
+        key in keys.theirs and key != other for key, other in zip(*keys[:2], strict=True)
+    )
     for part in r"[1-9]\d*", r"[1-9]\d*(?=\D*$)", r"[^\W\d_]+":  # either number, or the first word
-        ours, theirs = (
-            [re.findall(part, fold(sample))[:1] for sample in ids]
-            for ids in (table.ids, labels.ids)
-        )
-        if ours != theirs and sorted(ours) == sorted(theirs):
-            raise ValueError(
-                f"The files spell their sample ids differently ({listed(table.ids, 2)} against "
-                f"{listed(labels.ids, 2)}), and list them in another order. Make the ids agree."
-            )
+        a, b = ([re.findall(part, fold(sample))[:1] for sample in ids] for ids in (ours, theirs))
+        against |= a != b and sorted(a) == sorted(b)
+    how = "agree only in part" if keys.shared else "do not agree"
+    order = ", and seem to be in another order" if against and len(ours) == len(theirs) else ""
+    return ValueError(
+        f"The sample ids of the two files {how}{order}: {listed(ours, 3) or 'none'} against "
+        f"{listed(theirs, 3) or 'none'}. {_RESPELL}{'' if against else ' ' + _POSITION}"
+    )
+
+
+def _matches(table: Sheet, labels: Sheet) -> list[Match]:
+    """The pairs of id columns in which most ids match, the best first."""
+    found, sides = [], [_ids(table), _ids(labels)]
+    for ours, theirs in product(*sides):
+        spare = any(ids.count_rows and not ids.main for ids in (ours, theirs))
+        if spare and fold(ours.name) != fold(theirs.name):
+            continue
+        # Small numbers occur by chance, in row numbers and within names.
+        numeric = any(ids.values[0].isdigit() and not ids.main for ids in (ours, theirs))
+        if numeric and (ours.anonymous or theirs.anonymous):
+            continue
+        people = bool(re.search(v.PERSON, theirs.name))
+        pair = (_picked(ids.values, labels.id_pattern) for ids in (ours, theirs))
+        keys = match_ids(next(pair), next(pair), people, inside=not numeric)
+        if keys.most_match:
+            found.append(Match(ours, theirs, keys))
+    return sorted(found, key=_rank, reverse=True)
+
+
+def _picked(ids: np.ndarray, pattern: str | None) -> list[str]:
+    """The part of each id that fits the pattern, or its group if it has one."""
+    try:
+        found = [re.search(pattern, sample) if pattern else None for sample in ids]
+    except re.error as error:
+        raise ValueError(f"--id-pattern is no regular expression ({error}).") from None
+    return [m[m.lastindex or 0] if m else sample for m, sample in zip(found, ids, strict=True)]
+
+
+def _rank(match: Match) -> tuple[int, ...]:
+    ours, theirs, keys = match
+    counted = ours.count_rows and theirs.count_rows
+    alike = fold(ours.name) == fold(theirs.name)
+    return not counted, not keys.doubt, not keys.inside, keys.shared, alike
+
+
+def _ids(sheet: Sheet) -> list[Ids]:
+    """The columns that may identify the samples. Row numbers beside other ids do not."""
+    found = [] if sheet.ids is None else [Ids(sheet.id_name or "id", sheet.ids, True)]
+    for name, values in sheet.extras.items():
+        if values is sheet.ids or name == sheet.target or re.match(v.ANONYMOUS, name):
+            continue
+        if len(set(values)) > 0.7 * len(values) or re.match(v.SUBJECT_ID, name):
+            found += [] if v.says(name, v.CLINICAL) else [Ids(name, values, False)]
+    return found

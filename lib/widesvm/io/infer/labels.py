@@ -3,16 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from widesvm.io.parse.cell_grid import MISSING, fold
-from widesvm.io.parse.named_columns import LABEL, LIKELY_LABEL, Sheet, listed
+from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.vocabulary import DESIGN, LABEL, LIKELY_LABEL, VAGUE_LABEL, says
 
 _MAX_CLASSES = 50
-_COVARIATE = r"(?i)^(sex|gender|batch|plate|site|cent(er|re))$"
+_COVARIATE = r"(?i)^(sex|gender|race|ethnicity|description)$"
+_NAMED = f"{LIKELY_LABEL}|{VAGUE_LABEL}"
+_SEXES = ({"male", "female"}, {"m", "f"})
 _MAY_BE_A_CLASS = {"na", "none", "null", "-", "unknown", "not available", "not reported"}
 
 
@@ -21,14 +25,25 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
     if sheet.target and sheet.target not in skip:
         return 3, [sheet.target]
     found: dict[bytes, tuple[int, str]] = {}
+    skipped, sexes = set(map(fold, skip)), []
     for name, values in _few_valued(sheet):
-        if fold(name) in map(fold, skip) or re.match(_COVARIATE, name):
+        titled = 3 if re.match(LABEL, name) else 2 if re.match(_NAMED, name) else 0
+        if (
+            fold(name) in skipped
+            or re.match(_COVARIATE, name)
+            or (says(name, DESIGN) and not titled)
+        ):
             continue
         levels = merge_spellings(values)
         sizes = Counter(filter(None, levels))
         numbers = sum(size for level, size in sizes.items() if re.fullmatch(r"[-+]?[\d.]+", level))
         text = numbers < 0.7 * sizes.total()
-        rank = 3 if re.match(LABEL, name) else 2 if re.match(LIKELY_LABEL, name) else int(text)
+        rank = titled or int(text)
+        if not titled and set(map(fold, sizes)) in _SEXES:
+            sexes.append(name)
+            continue
+        if values is sheet.ids or (len(sizes) == len(values) > 2):
+            continue
         usable = sum(size >= (3 if len(values) > 5 else 2) for size in sizes.values()) > 1
         if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):
             continue
@@ -39,8 +54,10 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
             found[partition] = rank, name
     best = max((rank for rank, _ in found.values()), default=0)
     only_y = all(fold(name) == "y" for rank, name in found.values() if rank == 3)
-    least = 0 if best == 1 else min(best, 2) if only_y else best
-    return best, [name for rank, name in found.values() if rank >= least]
+    vague = all(re.match(VAGUE_LABEL, name) for rank, name in found.values() if rank > 1)
+    least = 0 if best == 1 else min(best, 1 if vague else 2 if only_y else 3)
+    names = [name for rank, name in found.values() if rank >= least]
+    return (best, names) if names or not sexes else (1, sexes)
 
 
 def _few_valued(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
@@ -49,7 +66,7 @@ def _few_valued(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
         if len(set(values[:500])) <= 2 * _MAX_CLASSES:
             yield name, values
     cells = sheet.cells
-    titled = sheet.named(LABEL, LIKELY_LABEL)
+    titled = sheet.named(LABEL, LIKELY_LABEL, VAGUE_LABEL)
     likely = titled.copy()
     likely[:3] = likely[-3:] = True
     likely[np.flatnonzero(cells.n_text > cells.n_numbers)[:100]] = True
@@ -60,9 +77,9 @@ def _few_valued(sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
             yield sheet.names[j], cells.column(j)
 
 
-def choose(sheet: Sheet, target: str | None, skip: Collection[str] = ()) -> tuple[str, np.ndarray]:
-    """The name and the strings of the label."""
-    names = [target] if target else candidates(sheet, skip)[1]
+def choose(sheet: Sheet, skip: Collection[str], notes: list[str]) -> str:
+    """The name of the label, where the user gives none."""
+    rank, names = candidates(sheet, skip)
     if len(names) > 1:
         raise ValueError(f"The label may be any of {listed(names)}. Choose one with --target.")
     if not names:
@@ -70,15 +87,20 @@ def choose(sheet: Sheet, target: str | None, skip: Collection[str] = ()) -> tupl
             "Found no class labels. Name their column or row with --target (first or last, if the "
             "table has no header), or their file with --labels."
         )
-    return names[0], require(sheet, names[0], "--target")
+    if rank < 3:
+        notes.append(f"Took {names[0]!r} for the label. Choose another with --target.")
+    return names[0]
 
 
-def require(sheet: Sheet, name: str, option: str) -> np.ndarray:
-    values = sheet.values(name)
-    if values is None:
-        known = dict.fromkeys([*candidates(sheet)[1], *sheet.extras, *sheet.names])
-        raise ValueError(f"{option}: no column or row is called {name!r}. Found {listed(known)}.")
-    return values
+def holder(sheets: Sequence[Sheet], name: str, option: str) -> Sheet:
+    """The first of the sheets that has a column of this name."""
+    for sheet in sheets:
+        if fold(name) in map(fold, sheet.extras) or sheet.find(name):
+            return sheet
+    likely = [known for sheet in sheets for known in (*candidates(sheet)[1], *sheet.extras)]
+    known = [*likely, *(known for sheet in sheets for known in sheet.names[:30_000])]
+    shown = dict.fromkeys([*get_close_matches(name, known), *known[:100]])
+    raise ValueError(f"{option}: no column or row is called {name!r}. Found {listed(shown)}.")
 
 
 def merge_spellings(values: np.ndarray) -> np.ndarray:
@@ -96,7 +118,7 @@ def merge_spellings(values: np.ndarray) -> np.ndarray:
 
 
 def tidy_labels(
-    name: str, values: np.ndarray, classes: Sequence[Any] | None, notes: list[str]
+    name: str, values: np.ndarray, classes: Sequence[Any] | None, fewest: int, notes: list[str]
 ) -> tuple[np.ndarray, pd.Series]:
     """A mask of the samples to keep, and their labels."""
     labels = merge_spellings(values)
@@ -115,10 +137,9 @@ def tidy_labels(
     else:
         wanted = _requested(sizes, classes)
     keep = np.array([label in wanted for label in labels])
-    if len(wanted) < 2:
-        raise ValueError(
-            f"Two classes or more are needed, and {name!r} gives {listed(wanted) or 'none'}."
-        )
+    if len(wanted) < fewest:
+        needed = "Two classes or more are" if fewest > 1 else "A class is"
+        raise ValueError(f"{needed} needed, and {name!r} gives {listed(wanted) or 'none'}.")
     if classes is None and not _is_few(Counter({label: sizes[label] for label in wanted})):
         raise ValueError(
             f"{name!r} has {len(wanted):,} different values in {keep.sum():,} samples, like a "

@@ -1,30 +1,16 @@
-"""Which way round a table is, and which of its columns name things rather than measure them."""
+"""Which way round a table is, and which of its rows or columns are no samples."""
 
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from widesvm.io.parse.cell_grid import Grid, fold
-from widesvm.io.parse.named_columns import (
-    GENE_FACT,
-    GENE_ID,
-    ID_OR_GENE,
-    LABEL,
-    ROW_NUMBER,
-    SAMPLE_ID,
-    TOTAL,
-    Sheet,
-    listed,
-    positional,
-)
-
-_SPECTRUM = r"m[/_.]?z|wave[\W_]?(length|number)\D*"
-_CORNER = rf"(?i:|id_ref|entrez\D*|(gene|probe)(id)?|{_SPECTRUM})$"
-_ANY_ID = rf"(?i)|sample|patient|subject|(.*[\W_])?id|{_SPECTRUM}"  # ids even as 1.1, 1.2, 2.1
-_PLACEHOLDER = r"(?i:v|x|var|col|column|field)$"
-_QUANTITY = r"(?i)(?<![a-z])(age|weight|height|bmi|count|dose|score|time|days|months)(?![a-z])"
+from widesvm.io.infer.id_columns import name_columns, serial_numbers
+from widesvm.io.parse import vocabulary as v
+from widesvm.io.parse.cell_grid import matches
+from widesvm.io.parse.named_columns import Sheet, listed, positional
 
 
 def orient(
@@ -33,9 +19,13 @@ def orient(
     samples_in: str | None = None,
     id_column: str | None = None,
     target: str | None = None,
-    by_name: bool = False,
+    matched: bool = False,
 ) -> Sheet:
-    """The table with samples in rows, turned if that gives the higher `evidence`."""
+    """The table with samples in rows, turned if that gives the higher `evidence`.
+
+    `matched` says that evidence above 0.5 comes from names that another file shares. That
+    outweighs what the headings suggest, and merely finding a label does not.
+    """
     if samples_in not in (None, "rows", "columns"):
         raise ValueError(f"--samples-in must be 'rows' or 'columns', not {samples_in!r}.")
     if not len(sheet.cells.numbers):
@@ -44,171 +34,143 @@ def orient(
         raise ValueError(f"--id-column: no column is called {id_column!r}.")
     if sheet.samples_in and sheet.ids is not None and not id_column:
         return sheet
-    keys = _name_columns(sheet, id_column)
+    keys = name_columns(sheet, id_column)
     direction = sheet.samples_in or samples_in
     if direction == "rows":
         return _as_is(sheet, keys, target, id_column)
     key = next(iter(keys), None)
-    if by_name and not id_column:  # any column of names may be the one that the model knows
+    if sheet.keep and not id_column:  # any column of names may be the one that a model knows
         key = max(keys, key=lambda j: len(set(sheet.keep).intersection(keys[j])), default=None)
     turned = _turned(sheet, keys, key, target)
-    if direction == "columns" and not turned:
+    if direction and not turned:
         raise ValueError("No column holds a sample's numbers.")
-    genes_in_rows = key is not None and sheet.named(GENE_ID)[key] and not by_name
-    if turned and (direction or (genes_in_rows and not (target and sheet.find(target)))):
+    if turned and direction:
+        return turned
+    if turned and (sign := _sign_of_features(sheet, keys)):
+        if matched and evidence(turned) <= 0.5:
+            upright = _as_is(sheet, keys, target, id_column)
+            return upright if evidence(upright) > 0.5 else turned
+        if target and not matched and sheet.find(target) and turned.values(target) is None:
+            raise ValueError(
+                f"The rows look like features ({sign}), so {target!r} describes no samples. Give "
+                "the samples' labels with --labels. Only if each row is a sample, pass "
+                "--samples-in rows."
+            )
         return turned
     upright = _as_is(sheet, keys, target, id_column)
-    if not turned:
-        return upright
-    scores = evidence(upright), evidence(turned)
+    scores = evidence(upright), evidence(turned) if turned else 0
     if scores[0] == scores[1] > 0:
         raise ValueError(
             "The samples may be the rows or the columns. Say which with --samples-in rows or "
             "--samples-in columns."
         )
-    return turned if scores[1] > scores[0] else upright
+    if turned and scores[1] > scores[0]:
+        return turned
+    if turned and not matched and scores[0] and _may_be_features(sheet, keys, target):
+        raise ValueError(
+            f"The {len(sheet.cells.numbers):,} rows may be samples or genes. If the columns are "
+            "the samples, give their labels with --labels. If the rows are, pass --samples-in rows."
+        )
+    return upright
 
 
-def row_numbers(cells: Grid) -> np.ndarray:
-    """A mask of the columns that count the rows, even if they were then sorted or filtered."""
-    numbers, n = cells.numbers, cells.shape[0]
-    found = np.zeros(cells.shape[1], bool)
-    if n < 4 or not len(found):
-        return found
-    steps = np.abs(np.diff(numbers[:12], axis=0))
-    with np.errstate(invalid="ignore"):
-        likely = np.flatnonzero((steps[0] < n) & (steps[0] == np.rint(steps[0])))
-        likely = likely[(steps[:, likely] >= 1).all(axis=0)]
-        likely = likely[np.diff(np.sort(numbers[:500, likely], axis=0), axis=0).min(axis=0) >= 1]
-        ordered = (np.diff(numbers[:, likely], axis=0) == 1).all(axis=0)
-        shuffled = (np.diff(np.sort(numbers[:, likely], axis=0), axis=0) == 1).all(axis=0)
-        # Ranks, and small counts in a few samples, look the same.
-        few = n >= 10 and shuffled.sum() <= 3
-        found[likely] = shuffled if few else ordered & ((n >= 8) | (likely == 0))
-    return found
+def _names_samples(sheet: Sheet, keys: Collection[int]) -> bool:
+    return any(re.match(v.SUBJECT_ID, sheet.names[j]) for j in keys)
 
 
-def past_row_numbers(sheet: Sheet) -> int:
-    """The first column, or the second if R or pandas put row numbers before whole numbers."""
-    if len(sheet.names) < 3 or not re.fullmatch(f"(?i)|column 1|{ROW_NUMBER}", sheet.names[0]):
-        return 0
-    return int(row_numbers(sheet.cells.take(columns=slice(1)))[0] and sheet.cells.is_whole(1))
+def _sign_of_features(sheet: Sheet, keys: dict[int, np.ndarray]) -> str:
+    """What shows that the rows are genes or their like, if anything does."""
+    if _names_samples(sheet, keys):
+        return ""
+    for rank, j in enumerate(keys):
+        if re.match(v.GENE_ID, sheet.names[j]) and (rank == 0 or sheet.cells.n_text[j]):
+            return f"they are named by {sheet.names[j]!r}"
+        if matches(keys[j][-50:], v.GENE_NAME).mean() > 0.7:
+            return f"one is {keys[j][-1]!r}"
+    facts = sheet.names[sheet.named(v.GENE_FACT)]
+    return f"they have {listed(facts, 3)}" if len(facts) > 2 and keys else ""
 
 
-def is_counter(values: np.ndarray | list[str]) -> bool:
-    """Whether strings are 0, 1, 2, … or 1, 2, 3, …"""
-    start = int(values[0] == "1")
-    return all(value == str(number) for number, value in enumerate(values, start))
-
-
-def _name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
-    """The columns that may name the rows, and their strings. The best comes first."""
-    cells, n = sheet.cells, sheet.cells.shape[0]
-    titled = sheet.named(SAMPLE_ID) & ~sheet.named(ID_OR_GENE)
-    titled |= sheet.named(GENE_ID, ID_OR_GENE) & (cells.n_text > 0)
-    if any(sheet.names):
-        titled[0] |= bool(re.match(_CORNER, sheet.names[0]))
-    text = cells.n_text > cells.n_numbers
-    text[1 if n < 5 else 20 : None if n < 5 else -20] = False
-    counters, serial = row_numbers(cells), _serial_numbers(sheet)
-    if len(sheet.names) and re.search(_QUANTITY, sheet.names[0]):
-        counters[0] = False  # a table sorted by age
-    titled[list(serial)] = True
-    chosen, kept = sheet.find(id_column)[0] if id_column else None, set(map(fold, sheet.keep))
-    ranks, strings = {}, {}
-    for j in np.flatnonzero(titled | text | counters).tolist():
-        if fold(sheet.names[j]) in kept or re.match(LABEL, sheet.names[j]):
-            continue
-        if not (text[j] or cells.is_whole(j) or (j == 0 and re.fullmatch(_ANY_ID, sheet.names[0]))):
-            continue
-        if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
-            continue  # samples headed by their class: case, case, control
-        few = n > 200 and len(set(cells.codes[:200, j].tolist())) < 10
-        if text[j] and not titled[j] and (few or cells.is_measurement(j)):
-            continue
-        strings[j] = cells.column(j)
-        distinct = len(seen := set(strings[j])) - ("" in seen)
-        enough = max(2, min(50, n * (0.3 if titled[j] else 0.7)))
-        if j in serial or distinct == n or distinct > enough:
-            anonymous = bool(re.fullmatch(f"(?i)|{ROW_NUMBER}", sheet.names[j]))
-            ranks[j] = (int(counters[j]) * (1 + anonymous), -distinct, not titled[j], not text[j])
-    if chosen is not None:
-        ranks[chosen], strings[chosen] = (0, -n - 1, False, False), cells.column(chosen)
-    return {j: strings[j] for j in sorted(ranks, key=ranks.__getitem__)}
-
-
-def _serial_numbers(sheet: Sheet) -> dict[int, bool]:
-    """Columns of whole numbers that may be ids though no name says so, and whether it is sure."""
-    cells, found = sheet.cells, {}
-    first = past_row_numbers(sheet) if sheet.ids is None else -1
-    suspects = sheet.named(ID_OR_GENE) | (np.arange(cells.shape[1]) == first)
-    for j in np.flatnonzero(suspects).tolist():
-        name, values = sheet.names[j], cells.numbers[cells.numbers[:, j] >= 0, j]
-        if (n := len(values)) < max(2, 0.9 * cells.shape[0]) or not cells.is_whole(j):
-            continue
-        distinct, rising = len(np.unique(values)), np.mean(np.diff(values) > 0)
-        counter = bool(row_numbers(cells.take(columns=slice(j, j + 1)))[0])
-        if re.match(ID_OR_GENE, name):  # rows may since have been filtered, shuffled or stacked
-            stacked = values.min() <= 1 and distinct >= max(values.max(), n / 2)
-            suspect = j <= first or values.max() < 10 * n or not name.isupper()
-            if stacked or rising > 0.8 or (distinct == n and suspect):
-                found[j] = counter or bool(rising > 0.8 and j <= first)
-            continue
-        others = cells.numbers[:20, j + 1 : 100]
-        odd = (others > np.floor(others)).any(axis=0).sum() > max(0.8 * others.shape[1], 7)
-        if distinct == n >= 10 and (odd or rising == 1) and not _names_a_feature(sheet.names[j:]):
-            found[j] = counter or bool(re.match(f"{SAMPLE_ID}|{_CORNER}", name))
-    return found
-
-
-def _names_a_feature(names: np.ndarray) -> bool:
-    """Whether the first name is like age, TP53, or gene1 before gene2, and unlike Tube2 or V1."""
-    stem, words = re.sub(r"[\W_]*\d+$", "", names[0]), re.findall("[a-z]{3,}", names[0])
-    numbered = re.search(r"\d", names[0]) and not re.match(f"{SAMPLE_ID}|{_PLACEHOLDER}", stem)
-    shared = all(word in " ".join(names[1:10]) for word in words)
-    return bool(re.search(_QUANTITY, names[0]) or (numbered and shared))
+def _may_be_features(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> bool:
+    """Whether the rows are many, or the columns are named and alike as samples are."""
+    cells = sheet.cells
+    rows, columns = cells.shape
+    if rows <= columns or _names_samples(sheet, keys) or not cells.n_text[list(keys)].any():
+        return False
+    numeric = cells.n_numbers > cells.n_text
+    if matches(sheet.names[numeric], v.SAMPLE_NAME).mean() > 0.5:
+        return True
+    if rows > 1000 and not (target or sheet.named(v.LABEL).any()):
+        return True
+    values = pd.DataFrame(cells.numbers[:: rows // 100 + 1, np.flatnonzero(numeric)[-12:]])
+    return rows >= 30 and numeric.sum() > 3 and values.rank().corr().stack().median() > 0.8
 
 
 def _as_is(sheet: Sheet, keys: dict, target: str | None, id_column: str | None = None) -> Sheet:
     """Take the rows for samples."""
-    sure = _serial_numbers(sheet) | dict.fromkeys(sheet.find(id_column) if id_column else (), True)
-    if not all(sheet.names):
+    sure = serial_numbers(sheet) | {j: True for j in keys if sheet.names[j] == sheet.index}
+    sure |= dict.fromkeys(sheet.find(id_column) if id_column else (), True)
+    if "" in sheet.names:
         sheet = replace(sheet, names=_named(sheet, keys, target))
     return sheet.but(
         ids=next(iter(keys.values()), None),
         id_columns={j: sure.get(j, True) for j in keys},
-        extras=sheet.extras | {sheet.names[j]: keys[j] for j in keys},
+        extras=sheet.extras | {sheet.names[j]: keys[j] for j in reversed(keys)},
     )
 
 
 def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sheet | None:
     """Take the columns for samples, apart from those that describe the genes."""
     cells = sheet.cells
-    about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(GENE_ID, GENE_FACT, TOTAL)
+    about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(v.GENE_ID, v.GENE_FACT, v.TOTAL)
     about[list(keys)] = True
     if about.all():
         return None
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
-    for j in np.flatnonzero(about)[:5] if key is not None else ():
-        if not all(names):  # a row of labels may be named in any of them
-            blank = names == ""
+    unnamed = np.argmax(names != "")  # the rows above the first gene are about the samples
+    for j in np.flatnonzero(about)[:30] if key is not None else ():
+        if (blank := names == "").any():  # a row of labels may be named in any of them
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
     title = "" if key is None else sheet.names[key]
     notes = [f"Samples are in columns{title and f', and {title!r} names the features'}."]
-    if others := [sheet.names[j] for j in np.flatnonzero(about) if j != key]:
+    if others := [sheet.names[j] for j in np.flatnonzero(about) if j != key and sheet.names[j]]:
         notes.append(f"Set aside (about the features): {listed(dict.fromkeys(others))}.")
     header = sheet.names[~about]
     names_samples = len(set(header)) > min(len(header) / 2, max(5, len(header) / 4)) and any(header)
-    turned = Sheet(names, cells.take(columns=~about).T, keep=sheet.keep, notes=sheet.notes + notes)
-    turned.ids = header if names_samples else None
-    turned = _as_is(turned, _name_columns(turned, None), target)
+    turned = Sheet(
+        names,
+        cells.take(columns=~about).T,
+        ids=header if names_samples else None,
+        not_features=list(names[:unnamed]) if unnamed < 30 and not all(sheet.names) else [],
+        keep=sheet.keep,
+        zero_is_undetected=sheet.zero_is_undetected,
+        notes=sheet.notes + notes,
+    )
+    turned = _as_is(turned, name_columns(turned, None), target)
     corner = next((name for name in sheet.names[about] if name), "header")
     if sheet.band is not None:
         title = "" if key is None else sheet.band[key]
         turned.extras["group" if title in ("", corner) else title] = sheet.band[~about]
     if any(header):  # ids, or else labels
-        turned.extras["header" if names_samples else corner] = header
+        turned.extras["sample id" if names_samples else corner] = header
     return turned.but(ids=header) if names_samples else turned
+
+
+def only_samples(sheet: Sheet) -> Sheet:
+    """Without rows of units, limits or means, nor header rows that describe the features."""
+    cells, rows = sheet.cells, len(sheet.cells.numbers)
+    stray = np.zeros(rows, bool) if sheet.ids is None else matches(sheet.ids, v.NOT_A_SAMPLE)
+    top = cells.take(slice(12), slice(500))
+    numeric = top.n_numbers > 0
+    for row in range(min(10, rows - 1)) if numeric.sum() > 1 else ():
+        if (top.codes[row, numeric] > 0).mean() <= 0.6 or np.isfinite(top.numbers[row]).any():
+            break
+        stray[row] = True
+    if stray.all() or not stray.any():
+        return sheet
+    names = [f"row {row + 2}" for row in range(rows)] if sheet.ids is None else sheet.ids
+    note = f"Skipped, as they are no samples: {listed(np.array(names)[stray])}."
+    return sheet.rows(~stray).but(notes=[*sheet.notes, note])
 
 
 def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -16,6 +16,12 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "filtered"}
     | {"?", ".", "-", "--", "---", "–", "—"}
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+    | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "'--"}  # TCGA's
+)
+UNDETECTED = (
+    r"^(?i:undet(ermined|ected|ectable|\.)?|no[nt][ -]?detect(ed|able)?|no (ct|cq|amp)|n[./]?d\.?"
+    r"|b(dl|ql|lq|l?lo[dq])|(<|below) ?(l?lo[dq]|m?dl|detection( limit)?)|oor ?<"
+    r"|(<=?|≤) ?-?\d*[.,]?\d+(e-?\d+)?)$"
 )
 NUMERAL = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 _ALMOST_A_NUMBER = r"(?!\d\d?\.\d\d?\.\d+$)[(<>≤≥~$€£\s]*[-−+]?\d[\d.,\s]*[%)€-]?"  # no date
@@ -31,8 +37,8 @@ class Grid:
     """Cells as two matrices, so that a million columns cost no more than a million rows.
 
     `numbers` is NaN where a cell is no number. `words[abs(code)]` is a cell's spelling. A code is
-    positive for text, negative for a number or a missing value whose spelling was kept (`007`
-    and `NA` may yet turn out to be names), and otherwise 0.
+    positive for text, negative for a number, a missing value or an undetected one whose spelling
+    was kept (`007`, `NA` and `ND` may yet turn out to be names), and otherwise 0.
     """
 
     numbers: np.ndarray
@@ -44,6 +50,11 @@ class Grid:
     def of(cls, numbers: np.ndarray) -> "Grid":
         order: Literal["C", "F"] = "F" if numbers.flags.f_contiguous else "C"
         return cls(numbers, np.zeros(numbers.shape, np.int32, order), pa.array([""]))
+
+    @classmethod
+    def of_strings(cls, table: np.ndarray) -> "Grid":
+        cells = pa.array(table.ravel(), pa.string())
+        return cls.of(np.empty(table.shape)).with_text(np.ones(len(table), bool), cells)
 
     def with_text(self, where: np.ndarray, cells: pa.Array, decimal: str | None = None) -> "Grid":
         """Put strings, row by row, at a mask of cells or of rows. The matrices are taken over."""
@@ -69,6 +80,12 @@ class Grid:
         complete = self.complete or ("gaps" in vars(self) and not self.gaps[columns].any())
         return Grid(numbers, self.codes[rows][:, columns], self.words, complete)
 
+    def beside(self, other: "Grid") -> "Grid":
+        """The columns of both grids."""
+        codes = other.codes + np.sign(other.codes) * len(self.words)
+        words = pa.concat_arrays([self.words, other.words])
+        return Grid(np.hstack([self.numbers, other.numbers]), np.hstack([self.codes, codes]), words)
+
     def column(self, position: int | np.integer) -> np.ndarray:
         """One column as strings."""
         codes, numbers = self.codes[:, position], self.numbers[:, position]
@@ -92,13 +109,26 @@ class Grid:
         used[~used] = self.take(~used).filled().any(axis=1)
         return used
 
+    def n_distinct(self, position: int | np.integer) -> int:
+        """How many different cells a column has, leaving out the empty ones."""
+        codes, numbers = self.codes[:, position], self.numbers[:, position]
+        plain = numbers[(codes == 0) & ~np.isnan(numbers)]
+        return len(pd.unique(codes[codes != 0])) + len(pd.unique(plain))
+
     def is_whole(self, position: int | np.integer) -> bool:
         """Whether no number in a column has a fraction."""
         numbers = self.numbers[:, position]
         return not (numbers > np.floor(numbers)).any()
 
+    def undetected(self, columns: np.ndarray) -> np.ndarray:
+        """A mask of the cells of these columns that say `ND`, `<0.1` or the like."""
+        found, columns = np.zeros(self.shape, bool), columns & self.gaps
+        if columns.any() and (spellings := is_undetected(self.words)).any():
+            found[:, columns] = spellings[np.abs(self.codes[:, columns])]
+        return found
+
     def is_measurement(self, position: int) -> bool:
-        """Whether a column's text stands for numbers: `<0.1`, `12%`, or one word such as `ND`."""
+        """Whether a column's text stands for numbers: `>90`, `12%`, or one word such as `fail`."""
         codes = self.codes[:, position]
         words = self.words.take(codes[codes > 0][:50]).to_pylist()
         if self.n_numbers[position] and len(set(map(str.lower, words))) == 1:
@@ -131,9 +161,8 @@ def interpret(cells: pa.Array, decimal: str | None) -> tuple[pa.Array, np.ndarra
     encoded = cells.dictionary_encode()
     words, index = _tidy(encoded.dictionary), encoded.indices.to_numpy()
     values = _parse(words, decimal)
-    signs = np.where(is_missing(words) | ~np.isnan(values), -1, 1) * np.asarray(
-        pc.not_equal(words, "")
-    )
+    wordless = is_missing(words) | is_undetected(words) | ~np.isnan(values)
+    signs = np.where(wordless, -1, 1) * np.asarray(pc.not_equal(words, ""))
     codes = (signs * np.arange(1, len(words) + 1)).astype(np.int32)
     return pa.concat_arrays([pa.array([""]), words]), values[index], codes[index]
 
@@ -142,11 +171,26 @@ def is_missing(words: pa.Array) -> np.ndarray:
     return np.asarray(pc.is_in(pc.ascii_lower(words), pa.array(MISSING, pa.string())))
 
 
-def matches(cells: pa.Array | Iterable[str], pattern: str) -> np.ndarray:
+def is_undetected(words: pa.Array) -> np.ndarray:
+    return _matches_from(words, "uUnNbBoO<≤", UNDETECTED)
+
+
+def matches(cells: pa.Array | Sequence[str] | np.ndarray, pattern: str) -> np.ndarray:
+    """A mask of the strings in which a pattern is found."""
+    if len(cells) < 300:  # pyarrow would compile the pattern each time
+        strings = cells.to_pylist() if isinstance(cells, pa.Array) else cells
+        return np.fromiter(map(bool, map(re.compile(pattern, re.ASCII).search, strings)), bool)
     return np.array(pc.match_substring_regex(pa.array(cells, pa.string()), pattern))
 
 
-def tidied(words: Iterable[str]) -> np.ndarray:
+def _matches_from(words: pa.Array, initials: str, pattern: str) -> np.ndarray:
+    """`matches`, quickly, for a pattern that must start with one of a few characters."""
+    found = np.array(pc.not_equal(pc.utf8_ltrim(words, initials), words))
+    found[found] = matches(words.filter(found), pattern)
+    return found
+
+
+def tidied(words: pa.Array | Iterable[str]) -> np.ndarray:
     return np.array(_tidy(pa.array(words, pa.string())))
 
 
@@ -200,7 +244,8 @@ def with_points(numerals: pa.Array, decimal: str | None) -> pa.Array:
 def _parse(words: pa.Array, decimal: str | None) -> np.ndarray:
     """Each word's value, or NaN. Thousands may be grouped only if the decimal mark is known."""
     values = np.full(len(words), np.nan)
-    likely = matches(words, rf"^[+\-−]?([\d.,]+([eE{_GROUP}].*)?|(?i:inf|infinity))$")
+    pattern = rf"^[+\-−]?([\d.,]+([eE{_GROUP}].*)?|(?i:inf|infinity))$"
+    likely = _matches_from(words, "+-−0123456789.,iI", pattern)
     if likely.any():
         words = pc.replace_substring(words.filter(likely), "−", "-")
         group = {".": ",", ",": ".", None: "'"}[decimal]

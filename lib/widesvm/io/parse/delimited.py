@@ -5,14 +5,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from widesvm.io.limits import require_cells
-from widesvm.io.parse.cell_grid import NUMERAL, Grid, decimal_mark, interpret, is_missing, matches
-from widesvm.io.parse.named_columns import SAMPLE_ID, loosely
+from widesvm.io.parse.cell_grid import (
+    NUMERAL,
+    Grid,
+    decimal_mark,
+    interpret,
+    is_missing,
+    matches,
+    tidied,
+)
+from widesvm.io.parse.named_columns import Sheet
 from widesvm.io.parse.text_rows import Block, Dialect, count_lines, split
+from widesvm.io.parse.vocabulary import SAMPLE_ID
 
 _BLOCK = 2**20  # bytes
 _WINDOW = 2**11
@@ -49,6 +59,18 @@ def read_delimited(
     blocks = _blocks(text, dialect, keys)
     lengths = np.concatenate([block.lengths for block in blocks])
     return _square(_assemble(blocks, lengths, decimal), lengths, first_line)
+
+
+def read_rows(text: bytes, decimal: str | None, **options: Any) -> Grid:
+    """The same without empty lines, for formats that declare their own header."""
+    grid = read_delimited(text, decimal, **options)
+    return grid.take(grid.used_rows())
+
+
+def require_width(grid: Grid, width: int) -> None:
+    spare = grid.take(columns=slice(width, None))
+    if grid.shape[1] < width or spare.n_numbers.any() or spare.n_text.any():
+        raise ValueError(f"The header declares {width:,} columns; the data has {grid.shape[1]:,}.")
 
 
 def find_separator(text: bytes) -> str:
@@ -139,10 +161,8 @@ def _head(text: bytes, dialect: Dialect, keys: Sequence[str]) -> int:
 
 
 def _id_columns(header: pa.Array, keys: Sequence[str]) -> np.ndarray:
-    edges = {*range(len(header))[:20], *range(len(header))[-20:]}
-    found = [j for j in edges if re.match(SAMPLE_ID, header[j].as_py().strip())]
-    named = np.flatnonzero(matches(header, "|".join(map(loosely, keys)))) if keys else ()
-    return np.array([*found, *named], int)
+    names = Sheet(tidied(header), Grid.of(np.empty((0, len(header)))))
+    return np.flatnonzero(names.named(SAMPLE_ID) | names.called(keys))
 
 
 def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> Grid:

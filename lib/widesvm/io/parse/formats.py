@@ -2,77 +2,116 @@
 
 import codecs
 import gzip
-import logging
 import re
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from widesvm.io.limits import require_memory
-from widesvm.io.parse import binary_formats as binary
-from widesvm.io.parse import text_formats as text
-from widesvm.io.parse.named_columns import Sheet
-
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our error says it better
+from widesvm.io.parse import data_frames
+from widesvm.io.parse.matlab import read_matlab
+from widesvm.io.parse.named_columns import Hints, Part, Sheet, listed
+from widesvm.io.parse.text_formats import read_text
+from widesvm.io.parse.unread_formats import refuse_by_name
+from widesvm.io.parse.workbooks import read_workbook
 
 _COPIES_OF_TEXT = 4  # the bytes, and a string that widens when it meets a non-Latin letter
+_R = rb"(RD[ABX][23]\n)?(X\n\0\0\0|A\n[23]\n\d{6}\n)"
+_STATISTICS = {
+    "Stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0",
+    "SPSS": rb"\$FL[23]",
+    "SAS": rb"\0{12}\xc2\xea\x81\x60",
+    "Feather": rb"ARROW1\0",
+}
 
 
-def read_sheet(
-    path: Path, known: Sequence[str], sheet: str | None, decimal: str | None, encoding: str | None
-) -> Sheet:
-    """`known` are the names that the user gave, those of the labels, groups and ids first.
+def open_parts(source: Any, hints: Hints) -> dict[str, Part]:
+    """The tables in a file, a DataFrame or an AnnData object. Most hold one, which has no name."""
+    if isinstance(source, Path):
+        found = _read_file(source, hints)
+    elif isinstance(source, pd.DataFrame | pd.Series):
+        found = data_frames.from_frame(pd.DataFrame(source))
+    elif hasattr(source, "obs_names"):
+        found = data_frames.from_anndata(source)
+    else:
+        raise TypeError(f"Expected a path, a DataFrame or AnnData, not {type(source).__name__}.")
+    return {"": Part(0, found.but)} if isinstance(found, Sheet) else found
 
-    The other options are those of `read_study`.
-    """
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    try:
-        expected = codecs.lookup(encoding).name if encoding else "utf"
-    except LookupError:
-        raise ValueError(f"--encoding: {encoding!r} is not a known encoding.") from None
+
+def choose_part(parts: dict[str, Part], wanted: str | None, option: str = "--sheet") -> str:
+    """The sheet or variable that the user names, or else the one that dwarfs the others."""
+    if not parts:
+        raise ValueError("The file holds no table.")
+    if wanted and "" not in parts:
+        rivals = [name for name in parts if name.casefold() == wanted.casefold()]
+        why = f"No sheet or variable is called {wanted!r}"
+    else:
+        largest = max(part.size for part in parts.values())
+        rivals = [name for name, part in parts.items() if part.size >= min(largest, largest / 3)]
+        why = "Several sheets or variables may hold the data"
+    if len(rivals) != 1:
+        raise ValueError(f"{why}. Choose with {option} from {listed(rivals or parts)}.")
+    return rivals[0]
+
+
+def _read_file(path: Path, hints: Hints) -> Sheet | dict[str, Part]:
     with path.open("rb", buffering=0) as stream:
         if not stream.seekable():
             raise ValueError("A pipe cannot be read. Save the data as a file.")
-        magic = stream.read(8)
+        start, suffix = stream.read(512), path.suffix.lower()
         stream.seek(0)
-        if magic.startswith(b"PAR1"):
-            return binary.read_parquet(path, decimal)
-        if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return binary.read_workbook(path, sheet, decimal, known)
-        if magic.startswith(b"MATLAB ") or path.suffix.lower() == ".mat":
-            return binary.read_matlab(path, sheet)
+        if start.startswith(b"PAR1"):
+            return data_frames.read_parquet(path, hints.decimal)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return read_workbook(path, hints)
+        if start.startswith(b"\x89HDF") and suffix not in (".loom", ".biom", ".h5"):
+            return data_frames.read_h5ad(path)
+        if suffix in (".rds", ".rda", ".rdata") or re.match(_R, start):
+            return data_frames.read_r(path)
+        for kind, signature in _STATISTICS.items():
+            if re.match(signature, start):
+                return data_frames.read_statistics_file(path, kind)
+        refuse_by_name(start)
+        if start.startswith(b"MATLAB ") or suffix == ".mat":
+            return read_matlab(path)
         size = path.stat().st_size
         require_memory(_COPIES_OF_TEXT * size, "Reading the file")
-        zipped = magic.startswith(b"\x1f\x8b")
-        content, used = _decode(_gunzip(stream, size) if zipped else stream.read(), encoding)
-    if not content or content.isspace():
-        raise ValueError("The file is empty.")
-    if re.search(rb"[\x01-\x08]|\0[^\0]\0[^\0]\0", content[:4096]) or bytes(4) in content[-4096:]:
-        raise ValueError(
-            "The file is damaged, or is none of the formats that can be read: delimited text, "
-            "Excel, Parquet, ARFF, MATLAB, GCT, GEO, Orange or LIBSVM. If it is text, name its "
-            "encoding, as in --encoding utf-16-le."
-        )
-    content = content if b"\n" in content else content.replace(b"\r", b"\n")
-    if content.endswith(b"\r\r\n"):  # Python's csv.writer on Windows, without newline=""
-        content = content.replace(b"\r\r\n", b"\n")
-    result = text.read_text(content, decimal, known)
-    if not codecs.lookup(used).name.startswith(expected):
-        result.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
-    return result
+        data = _gunzip(stream, size) if start.startswith(b"\x1f\x8b") else stream.read()
+    if re.match(_R, data):
+        return data_frames.read_r(path)
+    refuse_by_name(data[:512])
+    data, used = _decode(data, hints.encoding)
+    sheet = read_text(_checked_lines(data), hints)
+    if not (hints.encoding or used.startswith(("utf", "ascii"))):
+        sheet.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
+    return sheet
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding that it had."""
-    if not encoding and data.isascii():
-        return data, "utf-8"
-    given = [encoding] if encoding else []
-    decoded = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
-    return (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
+    if not encoding:
+        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        return (found.unicode_markup or "").encode(), found.original_encoding or "utf-8"
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"--encoding: the file cannot be read as {encoding} ({error}).") from None
+
+
+def _checked_lines(text: bytes) -> bytes:
+    if not text or text.isspace():
+        raise ValueError("The file is empty.")
+    if re.search(rb"[\x01-\x08]|\0[^\0]\0[^\0]\0", text[:4096]) or bytes(4) in text[-4096:]:
+        raise ValueError(
+            "The file is damaged, or is none of the formats that can be read. Export the table "
+            "as CSV. If it is text already, name its encoding, as in --encoding utf-16-le."
+        )
+    if text.endswith(b"\r\r\n"):  # Python's csv.writer on Windows, without newline=""
+        return text.replace(b"\r\r\n", b"\n")
+    return text if b"\n" in text else text.replace(b"\r", b"\n")
 
 
 def _gunzip(stream: BinaryIO, size: int) -> bytes:

@@ -1,10 +1,7 @@
-"""The text formats. Each takes what its header declares and leaves the rest to `read_delimited`."""
+"""Tell the text formats apart, and read those of machine learning: ARFF, Orange and LIBSVM."""
 
-import csv
 import io
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,38 +9,46 @@ import numpy as np
 
 from widesvm.io.limits import require_cells
 from widesvm.io.parse.cell_grid import Grid, matches, tidied
-from widesvm.io.parse.delimited import find_separator, read_delimited
-from widesvm.io.parse.named_columns import Sheet, from_grid, listed, numbered
+from widesvm.io.parse.delimited import read_delimited, read_rows, require_width
+from widesvm.io.parse.genomics_formats import read_cls, read_gct, read_geo
+from widesvm.io.parse.header import from_grid
+from widesvm.io.parse.named_columns import Hints, Sheet, numbered
+from widesvm.io.parse.text_rows import long_cells, split
+from widesvm.io.parse.vocabulary import LABEL, LIKELY_LABEL
 
 _LIBSVM_START = r"(\s*(#.*|[-+.\d]+\s*?)\n)*+\s*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+\s"
 _ARFF_ATTRIBUTE = (
     r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s{]+)[ \t]*(.*)"""
 )
-_ORANGE_TYPE = r"^(continuous|discrete|string|time|[cdst])$"
-_ORANGE_ROLE = r"(class|meta|ignore|weight|[cmiw]|\w+=\S*)"
+_ARFF_REMARK = r"""('[^'\n]*'|"[^"\n]*")|%.*|,[ \t]*\{[\d.eE+-]+\}"""  # comments and weights
+_CBIOPORTAL = r'(?:"?#.*\n){0,3}"?#(?:STRING|NUMBER|BOOLEAN)\b.*\n(?:"?#.*\n)*'
+_ORANGE_TYPE = r"^(continuous|discrete|string|text|time|[cdst]|)$"
+_ORANGE_ROLE = r"(?:class|meta|ignore|weight|[cmiw]|[\w-]+=(?:\\ |[^\s,])*)"
+_ORANGE_ROWS = rf"(.*+\n)([^\d\n-].*+\n|\n)((?:[\t, ]*+{_ORANGE_ROLE}(?![^\s,]))*+[\t,]*+\r?\n)"
+_ORANGE_PREFIX = r"^([cmiw][CDST]?|[CDST][cmiw]?)#(?=.)"
 
 
-def read_text(text: bytes, decimal: str | None, known: Sequence[str]) -> Sheet:
+@long_cells()
+def read_text(text: bytes, hints: Hints) -> Sheet:
     head = text[:4096].decode(errors="ignore").lstrip()
     if head.startswith(("!Series_", "!Sample_", '"!Series_')):
-        return read_geo(text, decimal)
+        return read_geo(text, hints.decimal)
     if re.match(r'"?#1\.[23]\b', head):
-        return read_gct(text, decimal)
+        return read_gct(text, hints.decimal)
     if re.match(rb"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
         return read_arff(text)
     if re.match(r"\d+[ \t]+\d+[ \t]+1\s*\n\s*#", head):
-        return read_cls(text.decode())
+        return read_cls(text.decode(), hints.cls_order)
     if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
-    read = partial(read_delimited, decimal=decimal, keys=[name for name in known[:3] if name])
+    read = partial(read_delimited, decimal=hints.decimal, keys=hints.keys)
     if hint := re.match(r'"?sep=([\t -~])"?\r?\n', head):  # for Excel
         body = text.lstrip()[hint.end() :]
-        return from_grid(read(body, separator=hint[1], first_line=2), known)
-    third_line = rf"(.*+\n).*+\n((?:[\t ]*+{_ORANGE_ROLE}\b)++\t*+)(?=\r?\n)"
-    if roles := re.match(third_line.encode(), text):  # Orange lets its tabs be left off
-        tabs = b"\t" * (roles[1].count(b"\t") - roles[2].count(b"\t"))
-        text = roles[0] + tabs + text[roles.end() :]
-    return with_orange_header(from_grid(read(text), known))
+        return from_grid(read(body, separator=hint[1], first_line=2), hints.known)
+    if about := re.match(_CBIOPORTAL.encode(), text):
+        body, first_line = text[about.end() :], about[0].count(b"\n") + 1
+        return from_grid(read(body, first_line=first_line), hints.known).but(samples_in="rows")
+    return _read_orange(text, hints) or _without_orange_prefixes(from_grid(read(text), hints.known))
 
 
 def read_arff(text: bytes) -> Sheet:
@@ -53,117 +58,73 @@ def read_arff(text: bytes) -> Sheet:
         raise ValueError("The ARFF file has no @data line. It may be cut short or damaged.")
     header, body = text[: marker.end()].decode(), text[marker.end() :]
     attributes = re.findall(_ARFF_ATTRIBUTE, header)
-    body = re.sub(rb"(?m)^[ \t]*%.*", b"", body) if b"%" in body else body
+    quote = b'"' if b'"' in re.sub(rb"(?m)^%.*", b"", body.partition(b"'")[0]) else b"'"
+    body = body.replace(b"\\" + quote, 2 * quote) if b"\\" in body else body
+    if b"%" in body or b"{" in body:
+        body = re.sub(_ARFF_REMARK.encode(), rb"\1", body)
     if re.match(rb"\s*(\{|$)", body):
         raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
-    quote = b'"' if b'"' in body.partition(b"'")[0] else b"'"  # whichever comes first
-    body = body.replace(b"\\" + quote, 2 * quote) if b"\\" in body else body
-    first_line = header.count("\n") + 1
-    grid = _body(read_delimited(body, ".", quote=quote.decode(), first_line=first_line))
+    grid = read_rows(body, ".", quote=quote.decode(), first_line=header.count("\n") + 1)
     names = tidied(
         re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
     )
-    _require_width(grid, len(names))
-    nominal = [j for j, (_, kind) in enumerate(attributes) if kind.startswith("{")]
-    for j in nominal:
-        declared = attributes[j][1].replace("\\", "")
+    require_width(grid, len(names))
+    kinds = [kind for _, kind in attributes]
+    nominal = matches(kinds, r"^\{")
+    for j in np.flatnonzero(nominal):
+        declared = kinds[j].replace("\\", "")
         for value in set(grid.column(j)) - {"?"}:
             if not re.search(rf"""[{{,\s'"]{re.escape(value)}[}},\s'"]""", declared):
                 raise ValueError(f"{value!r} is not among the declared values of {names[j]!r}.")
-    target = names[-1] if len(names) - 1 in nominal and "class" not in names else None
-    return Sheet(names, grid, "rows", target)
-
-
-def with_orange_header(sheet: Sheet) -> Sheet:
-    """Apply the rows of types and roles that Orange puts below the names, if they are there."""
-    cells = sheet.cells
-    if len(cells.numbers) < 2 or not np.isnan(cells.numbers[0]).all():
-        return sheet
-    if matches(cells.row(0), _ORANGE_TYPE).mean() <= 0.5:
-        return sheet
-    roles = cells.row(1)
-    if matches(roles, rf"^({_ORANGE_ROLE} *)*$").mean() < 0.9:  # that row was empty
-        return replace(sheet, cells=cells.take(slice(1, None)), samples_in="rows")
-    targets = sheet.names[matches(roles, r"(^| )(class|c)( |$)")]
-    return replace(
-        sheet,
-        cells=cells.take(slice(2, None)),
-        samples_in="rows",
-        target=targets[0] if len(targets) == 1 else None,
-        not_features=list(sheet.names[matches(roles, r"(^| )[a-z]+( |$)")]),
+    titled = matches(names[nominal], f"{LABEL}|{LIKELY_LABEL}").any() or "class" in names
+    return Sheet(
+        names,
+        grid.take(columns=slice(len(names))),
+        "rows",
+        target=names[-1] if nominal[-1] and not titled else None,
+        not_features=list(names[matches(kinds, "(?i)^(string|date)")]),
+        categorical=list(names[nominal]),
     )
 
 
-def read_gct(text: bytes, decimal: str | None) -> Sheet:
-    """GenePattern, versions 1.2 and 1.3. The second line counts what follows."""
-    _, sizes, body = [*text.lstrip().split(b"\n", 2), b"", b""][:3]
-    counts = [int(count) for count in re.findall(rb"\d+", sizes)]
-    if len(counts) not in (2, 4):
-        raise ValueError("The second line of a GCT file must count its genes and samples.")
-    genes, samples, gene_notes, sample_notes = [*counts, 1, 0][:4]
-    grid = _body(read_delimited(body, decimal, first_line=3))
-    _require_width(grid, 1 + gene_notes + samples)
-    if grid.shape[0] != 1 + sample_notes + genes:
-        raise ValueError(
-            f"The file declares {genes:,} genes and holds {grid.shape[0] - 1 - sample_notes:,}. "
-            "It may be cut short."
-        )
-    columns = slice(1 + gene_notes, 1 + gene_notes + samples)
-    names, cells = grid.column(0)[1:], grid.take(slice(1, None), columns).T
-    ids, unused = grid.row(0)[columns], list(names[:sample_notes])
-    return Sheet(names, cells, "rows", ids=ids, not_features=unused)
+def _read_orange(text: bytes, hints: Hints) -> Sheet | None:
+    """The table, if it has Orange's rows of types and of roles below the names."""
+    if not (rows := re.match(_ORANGE_ROWS.encode(), text)):
+        return None
+    separator = "\t" if b"\t" in rows[1] else ","
+    names, *below = (tidied(split(row, separator, '"')[0]) for row in rows.groups())
+    types, roles = (np.append(row, [""] * len(names))[: len(names)] for row in below)
+    typed = matches(types, _ORANGE_TYPE)
+    if len(names) < 2 or typed.mean() <= 0.5 or not (any(roles) or all(types)):
+        return None
+    grid = read_rows(text[rows.end() :], hints.decimal, separator=separator, first_line=4)
+    require_width(grid, len(names))
+    types[~typed] = "d"  # a list of levels
+    return _with_roles(Sheet(names, grid.take(columns=slice(len(names)))), types, roles)
 
 
-def read_cls(text: str) -> Sheet:
-    """GenePattern's labels: counts, class names, then a number or a name for each sample."""
-    counts, _, rest = text.partition("#")
-    names, _, rest = rest.partition("\n")
-    classes, labels = names.split(), rest.split()
-    samples, declared = map(int, counts.split()[:2])
-    used = list(dict.fromkeys(labels))
-    if len(labels) != samples or len(classes) != declared or len(used) > declared:
-        raise ValueError(
-            f"The file declares {samples} samples in {declared} classes, and holds {len(labels)} "
-            f"labels of {len(used)} kinds and {len(classes)} class names."
-        )
-    numberings = [[str(code + start) for code in range(declared)] for start in (0, 1)]
-    codes = next((codes for codes in (classes, *numberings) if set(used) <= set(codes)), None)
-    if codes is None:
-        raise ValueError(f"The labels {listed(used)} are neither class names nor class numbers.")
-    meaning = dict(zip(codes, classes, strict=True))
-    extras = {"class": tidied(meaning[label] for label in labels)}
-    return Sheet(numbered(0), Grid.of(np.empty((samples, 0))), "rows", "class", extras=extras)
+def _without_orange_prefixes(sheet: Sheet) -> Sheet:
+    """Orange's header of one line: `cD#diagnosis` is a discrete class, `mS#tube` a string."""
+    marked = sheet.worded[matches(sheet.names[sheet.worded], "^[cmiwCDST]{1,2}#.")]
+    if not len(marked):
+        return sheet
+    names, (types, roles) = sheet.names.copy(), np.full((2, len(sheet.names)), "", object)
+    for j in marked:
+        if flags := re.match(_ORANGE_PREFIX, names[j]):
+            types[j], roles[j] = re.sub("[a-z]", "", flags[1]).lower(), flags[1].strip("CDST")
+            names[j] = names[j][flags.end() :]
+    return _with_roles(replace(sheet, names=names), types, roles) if any(roles) else sheet
 
 
-def read_geo(text: bytes, decimal: str | None) -> Sheet:
-    """A GEO series matrix. The samples' characteristics may serve as labels or groups."""
-    begin = re.search(rb'!series_matrix_table_begin[\t ,;"\r]*\n', text)
-    end = text.rfind(b"\n!series_matrix_table_end")
-    if begin is None or end < begin.end():
-        raise ValueError("The series matrix has no complete table. It may be cut short or damaged.")
-    header, body = text[: begin.start()].decode(), text[begin.end() : end + 1]
-    separator, first_line = find_separator(body), header.count("\n") + 2
-    grid = _body(read_delimited(body, decimal, separator=separator, first_line=first_line))
-    if grid.shape[0] < 2:
-        raise ValueError(
-            "The series matrix holds no values. GEO keeps those of sequencing studies in the "
-            "series' supplementary files."
-        )
-    ids = grid.row(0)[1:]
-    extras: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(ids), "", object))
-    for line in re.findall(r'(?m)^"?!Sample_(?:characteristics|source_name|title).*', header):
-        field, *values = _cells(line, separator)
-        if len(values) != len(ids):
-            raise ValueError(f"{field} has {len(values)} values for {len(ids)} samples.")
-        for sample, value in enumerate(values):
-            # Samples need not list their characteristics in the same order.
-            name, colon, rest = value.partition(":")
-            if not (colon and "characteristics" in field):
-                name, rest = field.removeprefix("!Sample_"), value
-            if value:
-                extras[name.strip()][sample] = rest.strip()
-    cells = grid.take(slice(1, None), slice(1, None)).T
-    return Sheet(grid.column(0)[1:], cells, "rows", ids=ids, extras=dict(extras))
+def _with_roles(sheet: Sheet, types: np.ndarray, roles: np.ndarray) -> Sheet:
+    targets = sheet.names[matches(roles, r"(^|[^\\] )(class|c)( |$)")]
+    unused = matches(roles, r"(^|[^\\] )[a-z]+( |$)") | matches(types, "^[st]")
+    return sheet.but(
+        samples_in="rows",
+        target=targets[0] if len(targets) == 1 else None,
+        not_features=list(sheet.names[unused]),
+        categorical=list(sheet.names[matches(types, "^d")]),
+    )
 
 
 def read_libsvm(text: bytes) -> Sheet:
@@ -180,20 +141,3 @@ def read_libsvm(text: bytes) -> Sheet:
     grid = Grid.of(X.toarray()[:, first:])
     extras = {"class": Grid.of(y[:, None]).column(0)}
     return Sheet(numbered(grid.shape[1], first), grid, "rows", "class", extras=extras, sparse=True)
-
-
-def _cells(line: str, separator: str) -> np.ndarray:
-    try:
-        return tidied(next(csv.reader([line.rstrip("\r")], delimiter=separator)))
-    except csv.Error as error:
-        raise ValueError(f"A header line is damaged ({error}).") from error
-
-
-def _body(grid: Grid) -> Grid:
-    return grid.take(grid.used_rows())
-
-
-def _require_width(grid: Grid, width: int) -> None:
-    spare = grid.take(columns=slice(width, None))
-    if grid.shape[1] < width or spare.n_numbers.any() or spare.n_text.any():
-        raise ValueError(f"The header declares {width:,} columns; the data has {grid.shape[1]:,}.")

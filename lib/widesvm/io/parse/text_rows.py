@@ -2,7 +2,8 @@
 
 import csv
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +16,15 @@ from widesvm.io.parse.cell_grid import Selection, matches, span, with_points
 
 _WIDE = 1000  # columns
 
-csv.field_size_limit(2**31 - 1)  # a comment may list every file of a study
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """Lift the csv module's limit for a while: a comment may list every file of a study."""
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
 
 
 class Block(NamedTuple):

@@ -1,0 +1,115 @@
+"""What a table's measurements are like, and which of its numeric columns are unlike them."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from widesvm.io.parse import vocabulary as v
+from widesvm.io.parse.cell_grid import matches
+from widesvm.io.parse.named_columns import Sheet
+
+WIDE = 20  # measurements of one kind
+_SYMBOL = r"\d|^[A-Z][A-Z.-]*$"  # TP53, 1007_s_at, MYC
+_PROSE = r"^[\W_]*([a-z]{3}[a-z\W_]*|[A-Z][a-z]+([\W_]+[A-Za-z][a-z]*)+\W*)$"
+
+
+class Measurements:
+    """The `numeric` columns of a sheet, known by up to 200 rows of 200 of them."""
+
+    def __init__(self, sheet: Sheet, numeric: np.ndarray) -> None:
+        self.sheet, self.numeric = sheet, numeric
+        taken = np.flatnonzero(numeric)[:: numeric.sum() // 200 + 1]
+        self.names = sheet.names[taken]
+        self.values = sheet.cells.numbers[:: len(sheet.cells.numbers) // 200 + 1, taken]
+        varying = _fractional(self.values)[_varying(self.values)]
+        share = varying.mean() if len(varying) else 0.5
+        allowance = 0.02 + 3 / max(len(varying), 30)  # for the very columns that are sought
+        self.fractions, self.counts = bool(share >= 1 - allowance), bool(share <= allowance)
+        self.mostly_whole = bool(share < 0.5)
+
+    def is_wide(self, texts: int) -> bool:
+        """Whether most columns are of one kind, as those of a clinical table are not."""
+        if (width := self.numeric.sum() + texts) >= 100:
+            return True
+        alike = _fractional(self.values) | matches(self.names, r"\d")
+        large = np.nanmax(self.values, axis=0, initial=0) > 200
+        symbols = matches(self.names, r"^[A-Z]{3,}\d*$") & matches(self.names, r"\d").any()
+        return bool(max(alike.sum(), large.sum(), symbols.sum()) >= max(WIDE, 0.7 * width))
+
+    def unlike(self, follows: np.ndarray) -> np.ndarray:
+        """A mask of the clinical headings, and of columns with two signs of being no measurement.
+
+        The signs are the name, the kind of values, a place at an edge and following the label.
+        One could be chance. Under a name like a gene's, only the values and the label count.
+        """
+        sheet, names = self.sheet, self.sheet.names
+        clinical, hinted, prose = self._named()
+        plain = np.flatnonzero(self.numeric & ~(clinical | hinted | prose))
+        edge, found = np.ones(len(names), bool), np.zeros(len(names), bool)
+        if len(plain) > 6:
+            edge[plain[2] : plain[-3] + 1] = False
+        numbered = matches(self.names, r"\d").mean() > 0.85
+        suspects = self.numeric & (clinical | hinted | prose | edge | follows)
+        for j in np.flatnonzero(suspects).tolist():
+            odd = self._odd_kind(j)
+            if clinical[j]:  # unless it is spelled as genes are, lies among them and is like them
+                gene = re.fullmatch("[A-Z]+", names[j]) and not sheet.cells.is_whole(j)
+                found[j] = odd or edge[j] or not gene or self._out_of_range(j)
+            elif re.search(_SYMBOL, names[j]) and not hinted[j]:
+                found[j] = odd and follows[j]
+            else:
+                named = hinted[j] or (prose[j] and (odd or numbered or self._out_of_range(j)))
+                found[j] = sum(map(bool, (named, odd, edge[j], follows[j]))) >= 2
+        return found
+
+    def _named(self) -> np.ndarray:
+        """Masks of the names that are clinical, that have a clinical word, and that are prose."""
+        sheet = self.sheet
+        clinical, hinted, prose = masks = np.zeros((3, len(sheet.names)), bool)
+        for j in sheet.telling:
+            if v.words(sheet.names[j]) & (topics := v.CLINICAL | v.DESIGN):
+                hinted[j], clinical[j] = True, v.says(sheet.names[j], topics)
+        worded = sheet.arrow_names.take(sheet.worded)
+        if matches(self.names, "^_").mean() < 0.3:  # as Xena marks its clinical columns
+            clinical[sheet.worded] |= matches(worded, "^_[A-Za-z]")
+        usual = matches(self.names, rf"{_PROSE}|[a-z]{{4}}\W") & ~matches(
+            self.names, v.ABOUT_SAMPLES
+        )
+        if usual.mean() > 0.15:  # metabolites, or proteins by their full names
+            hinted[:] = False
+            return masks
+        counts = Counter(word for name in self.names for word in v.words(name))
+        common = {word for word, count in counts.items() if count > max(5, len(self.names) / 10)}
+        for j in sheet.worded[matches(worded, _PROSE)].tolist():
+            prose[j] = True
+        for j in np.flatnonzero(hinted | prose).tolist():
+            if v.words(sheet.names[j]) & common:  # hum_alu_at among other probes
+                hinted[j] = prose[j] = False
+        return masks
+
+    def _odd_kind(self, column: int) -> bool:
+        """Whether it has words among numbers, whole numbers among fractions, or the reverse."""
+        cells = self.sheet.cells
+        odd = self.fractions if cells.is_whole(column) else self.counts
+        return bool(cells.n_text[column] or odd) and cells.n_distinct(column) > 1
+
+    def _out_of_range(self, column: int) -> bool:
+        """Whether its middle value lies beyond those of nearly all other columns."""
+        middle = _middle(self.sheet.cells.numbers[:, column : column + 1])
+        others = _middle(self.values[:, self.names != self.sheet.names[column]])
+        low, high = np.nanquantile(others, [0.03, 0.97]) if len(others) else (0, 0)
+        return bool(middle[0] < low - (high - low) / 2 or middle[0] > high + (high - low) / 2)
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    known = (~np.isnan(values)).sum(axis=0)
+    return np.sort(values, axis=0)[(known - 1) // 2, np.arange(values.shape[1])]
+
+
+def _fractional(values: np.ndarray) -> np.ndarray:
+    return np.asarray((values > np.floor(values)).any(axis=0))
+
+
+def _varying(values: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)

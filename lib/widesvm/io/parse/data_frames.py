@@ -1,0 +1,171 @@
+"""Formats with typed columns: Parquet, Feather, Stata, SPSS, SAS, R and AnnData."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from widesvm.io.limits import require_cells, require_memory
+from widesvm.io.parse.cell_grid import Grid, tidied
+from widesvm.io.parse.named_columns import Part, Sheet, from_matrix, positional
+from widesvm.io.parse.vocabulary import SAMPLE_ID
+
+
+def read_parquet(path: Path, decimal: str | None) -> Sheet:
+    from pyarrow import parquet
+
+    with _reading("Parquet"), parquet.ParquetFile(path, page_checksum_verification=True) as file:
+        require_cells(rows := file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+        if table.num_rows != rows:
+            raise ValueError("rows are missing")
+        names, arrays, index = table.column_names, table.columns, None
+        for level in (table.schema.pandas_metadata or {}).get("index_columns", [])[:1]:
+            if isinstance(level, str):
+                index = level
+                continue
+            ids = range(level["start"], level["stop"], level["step"])
+            if len(ids) == rows and (level["name"] or ids != range(rows)):
+                index = str(level["name"] or "")
+                names, arrays = [index, *names], [pa.chunked_array([np.array(ids)]), *arrays]
+        return _from_columns(names, arrays, index, decimal)
+
+
+def read_statistics_file(path: Path, kind: str) -> Sheet:
+    """What pandas reads. Labelled values, such as 1 for male, are given by their labels."""
+    readers = {
+        "Stata": pd.read_stata,
+        "SPSS": pd.read_spss,
+        "SAS": partial(pd.read_sas, format="sas7bdat", encoding="infer"),
+        "Feather": pd.read_feather,
+    }
+    require_memory(4 * path.stat().st_size, "Reading the file")
+    with _reading(kind):
+        frame = readers[kind](path)
+    return from_frame(frame)
+
+
+def read_r(path: Path) -> dict[str, Part]:
+    """The data frames, matrices and vectors of an .rds or .RData file, also those in lists."""
+    require_memory(10 * path.stat().st_size, "Reading the file")
+    with _reading("R"):
+        import rdata
+
+        content = rdata.read_rda(path, default_encoding="utf-8")
+    if parts := dict(_r_objects(content, "")):
+        return parts
+    raise ValueError(
+        "The R file holds no data frame or matrix. Save an object's values and its samples with "
+        "write.csv, as in write.csv(assay(x), ...) and write.csv(colData(x), ...), and give the "
+        "second file as --labels."
+    )
+
+
+def read_h5ad(path: Path) -> dict[str, Part]:
+    require_memory(3 * path.stat().st_size, "Reading the file")
+    with _reading("AnnData"):
+        import anndata
+
+        data = anndata.read_h5ad(path)
+    return from_anndata(data)
+
+
+def from_anndata(data: Any) -> dict[str, Part]:
+    """`X`, and the layers, which are read only if named."""
+
+    def sheet(matrix: Any) -> Sheet:
+        require_cells(*data.shape)
+        numbers = np.array(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+        obs = from_frame(data.obs.reset_index(drop=True))
+        extras = {name: obs.cells.column(j) for j, name in enumerate(obs.names)}
+        ids, names = tidied(map(str, data.obs_names)), tidied(map(str, data.var_names))
+        return Sheet(names, Grid.of(numbers), "rows", ids=ids, extras=extras)
+
+    matrices = {"X": data.X, **{name: data.layers[name] for name in data.layers if name}}
+    return {
+        name: Part(1 if name == "X" else -1, partial(sheet, matrix))
+        for name, matrix in matrices.items()
+        if matrix is not None
+    }
+
+
+def from_frame(frame: pd.DataFrame) -> Sheet:
+    require_cells(*frame.shape)
+    index, columns = None, [column for _, column in frame.items()]
+    names = list(map(str, frame.columns))
+    if frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame))):
+        index = str(frame.index.name or "")
+        names, columns = [index, *names], [frame.index.get_level_values(0).to_series(), *columns]
+    arrays = [
+        pa.chunked_array([pa.array(c if pd.api.types.is_numeric_dtype(c) else c.astype("string"))])
+        for c in columns
+    ]
+    levelled = [isinstance(column.dtype, pd.CategoricalDtype) for column in columns]
+    sheet = _from_columns(names, arrays, index, None) if names else from_matrix(_empty(len(frame)))
+    return sheet.but(categorical=list(sheet.names[np.array(levelled, bool)]))
+
+
+def _from_columns(
+    names: Sequence[str], columns: Sequence[pa.ChunkedArray], index: str | None, decimal: str | None
+) -> Sheet:
+    sheet = Sheet(tidied(names), _empty(0), index=index)
+    numbers = np.empty((len(names), len(columns[0])))
+    spelled = sheet.named(SAMPLE_ID) | (sheet.names == index)  # an id may be too long for a float
+    spelled[0], strings = True, []
+    for j, column in enumerate(columns):
+        whole = pa.types.is_integer(column.type) and not spelled[j]
+        spelled[j] = not (whole or pa.types.is_floating(column.type))
+        if spelled[j]:
+            strings.append(column.cast(pa.string()).combine_chunks())
+            strings[-1].validate(full=True)
+        else:
+            numbers[j] = column.to_numpy()
+    cells = pa.chunked_array(strings, pa.string()).combine_chunks().fill_null("")
+    return sheet.but(cells=Grid.of(numbers).with_text(spelled, cells, decimal).T)
+
+
+def _r_objects(value: Any, name: str) -> Iterator[tuple[str, Part]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _r_objects(item, f"{name}${key}" if name else str(key))
+    elif getattr(value, "ndim", 0) in (1, 2):
+        yield name, Part(value.size, partial(_from_r, value, name.rpartition("$")[2]))
+
+
+def _from_r(value: Any, name: str) -> Sheet:
+    if isinstance(value, pd.DataFrame):
+        return from_frame(value)
+    titles = getattr(value, "indexes", {})  # a matrix with names comes as an xarray
+    rows, columns = [*(titles.get(side) for side in getattr(value, "dims", ())), None, None][:2]
+    if value.ndim == 1:
+        return from_frame(pd.DataFrame({name: getattr(value, "data", value)}, rows))
+    frame = pd.DataFrame(getattr(value, "values", value), rows)
+    if columns is not None:
+        return from_frame(frame.set_axis(columns, axis=1))
+    sheet = from_frame(frame.set_axis(positional(frame.shape[1]), axis=1))
+    return sheet if rows is not None else from_matrix(sheet.cells)
+
+
+def _empty(rows: int) -> Grid:
+    return Grid.of(np.empty((rows, 0)))
+
+
+@contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    """Give the many failures of a format's library as one kind of error."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except ImportError as error:
+        raise ValueError(f"{kind} files need `pip install 'widesvm[formats]'`.") from error
+    except MemoryError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())
+        raise ValueError(f"The {kind} file cannot be read ({reason}).") from error
