@@ -115,6 +115,7 @@ def read_data(
     import pyarrow
 
     from widesvm import datasets
+    from widesvm.io.infer.study import NOT_CHOSEN
     from widesvm.io.table import read_study
 
     options = {name: getattr(args, name) for name in _STUDY} | layout_options(args) | more
@@ -125,7 +126,8 @@ def read_data(
         source, metadata=list(metadata), include=list(keep), verbose=False, **options
     )
     pyarrow.default_memory_pool().release_unused()  # or it keeps as much again as the table
-    _tell(args, table.notes if args.quiet else [table.describe()])
+    decisions = [note for note in table.notes if NOT_CHOSEN not in note]  # that was the user's
+    _tell(args, decisions if args.quiet else [table.describe()])
     return table
 
 

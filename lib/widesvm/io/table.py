@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.features import Codings, locate, named_features, sources
 from widesvm.io.infer.layout import Layout, label_sheet, labelled_rows, main_sheet, samples_in_rows
 from widesvm.io.infer.study import Model, Roles, labelled_samples, sample_ids
 from widesvm.io.limits import require_shape
 from widesvm.io.parse.formats import open_parts
-from widesvm.io.parse.named_columns import Hints, listed
+from widesvm.io.parse.named_columns import Hints
 
 
 @dataclass

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.metadata import levels_of, text_columns
 from widesvm.io.infer.undetected import KEY, fill_undetected
 from widesvm.io.parse.cell_grid import MISSING, Grid, fold, matches
-from widesvm.io.parse.named_columns import Sheet, listed, unique
+from widesvm.io.parse.named_columns import Sheet, unique
 from widesvm.io.parse.vocabulary import DATE
 
 Codings = dict[str, dict[str, float]]

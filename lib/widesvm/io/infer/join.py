@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import is_counter, past_row_numbers, row_numbers
 from widesvm.io.infer.id_matching import Keys, match_ids
 from widesvm.io.infer.orientation import orient
 from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import Grid, fold, matches
 from widesvm.io.parse.header import from_grid
-from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.named_columns import Sheet
 
 _RESPELL = (
     "Put the table's own ids in the labels file, or pick out what they share with --id-pattern, "

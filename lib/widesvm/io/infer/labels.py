@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import MISSING, fold
-from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.named_columns import Sheet
 from widesvm.io.parse.vocabulary import DESIGN, LABEL, LIKELY_LABEL, VAGUE_LABEL, says
 
 _MAX_CLASSES = 50
@@ -139,16 +140,17 @@ def tidy_labels(
     keep = np.array([label in wanted for label in labels])
     if len(wanted) < fewest:
         needed = "Two classes or more are" if fewest > 1 else "A class is"
-        raise ValueError(f"{needed} needed, and {name!r} gives {listed(wanted) or 'none'}.")
+        found = f"one class, {listed(wanted)}" if wanted else "none"
+        raise ValueError(f"{needed} needed, and {name!r} gives {found}.")
     if classes is None and not _is_few(Counter({label: sizes[label] for label in wanted})):
         raise ValueError(
             f"{name!r} has {len(wanted):,} different values in {keep.sum():,} samples, like a "
             "measurement or an id. Name a column of classes with --target."
         )
-    which, found = pd.factorize(labels[keep])
-    if all(re.fullmatch(r"-?\d{1,15}", _key(label)) for label in found):
-        found = np.array([int(_key(label)) for label in found])
-    return keep, pd.Series(found[which], name=name)
+    which, kinds = pd.factorize(labels[keep])
+    if all(re.fullmatch(r"-?\d{1,15}", _key(label)) for label in kinds):
+        kinds = np.array([int(_key(label)) for label in kinds])
+    return keep, pd.Series(kinds[which], name=name)
 
 
 def _key(value: str) -> str:

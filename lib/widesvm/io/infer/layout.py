@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer import join
 from widesvm.io.infer.labels import candidates
 from widesvm.io.infer.long_tables import widened
 from widesvm.io.infer.orientation import only_samples, orient
 from widesvm.io.infer.quantities import one_quantity, without_decoys
 from widesvm.io.parse.formats import choose_part
-from widesvm.io.parse.named_columns import Part, Sheet, listed
+from widesvm.io.parse.named_columns import Part, Sheet
 
 
 class Layout(NamedTuple):

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import Grid
-from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.named_columns import Sheet
 
 _ASSAY = rf"{v.GENE_ID}|^(?i:(target|detector|marker)([\W_]?name)?|variable|olinkid|species|genus)$"
 _VALUE = (

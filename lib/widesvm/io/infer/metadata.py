@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import is_counter
 from widesvm.io.infer.label_copies import NEAR, agreement, few_valued, recodes
 from widesvm.io.infer.labels import merge_spellings
 from widesvm.io.infer.measurements import Measurements
 from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import MISSING, Grid, fold, matches
-from widesvm.io.parse.named_columns import Sheet, listed, unique
+from widesvm.io.parse.named_columns import Sheet, unique
 
 Column = tuple[str, np.ndarray, np.ndarray]  # its name, its strings and its numbers
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import name_columns, serial_numbers
 from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import matches
-from widesvm.io.parse.named_columns import Sheet, listed, positional
+from widesvm.io.parse.named_columns import Sheet, positional
 
 
 def orient(

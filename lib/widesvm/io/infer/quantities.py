@@ -5,8 +5,9 @@ from collections import Counter
 
 import numpy as np
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import fold, matches
-from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.named_columns import Sheet
 
 _WORD = (
     "(?:max)?lfq|ibaq|intensity|reporter|corrected|abundances?|ratio|normali[sz]ed|scaled|grouped"

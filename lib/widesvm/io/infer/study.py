@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.infer.features import Features, all_features, named_features, with_columns
 from widesvm.io.infer.join import Join, join
 from widesvm.io.infer.labels import candidates, choose, holder, merge_spellings, tidy_labels
 from widesvm.io.infer.metadata import Column, describing, metadata_frame, split_columns
 from widesvm.io.limits import require_shape
 from widesvm.io.parse.cell_grid import MISSING, fold
-from widesvm.io.parse.named_columns import Sheet, listed, unique
+from widesvm.io.parse.named_columns import Sheet, unique
 from widesvm.io.parse.vocabulary import ANONYMOUS
+
+NOT_CHOSEN = "not in the chosen classes"
 
 
 class Roles(NamedTuple):
@@ -138,7 +141,7 @@ def labelled_samples(
     rows, y = tidy_labels(name, values, classes, fewest_classes, notes)
     y.index = ids[rows]
     if not rows.all():
-        why = "with no label or no values" if classes is None else "not in the chosen classes"
+        why = "with no label or no values" if classes is None else NOT_CHOSEN
         notes.append(f"Left out {(~rows).sum():,} samples {why}: {listed(ids[~rows])}.")
     require_shape(len(y), 0)
     if data.ids is not None and len(set(data.ids[rows])) < len(y):

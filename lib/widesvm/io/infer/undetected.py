@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import matches
-from widesvm.io.parse.named_columns import Sheet, listed
+from widesvm.io.parse.named_columns import Sheet
 
 KEY = "(undetected)"  # in the codings, so that new samples get the number that training used
 

@@ -10,10 +10,11 @@ from typing import Any, BinaryIO
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.limits import require_memory
 from widesvm.io.parse import data_frames
 from widesvm.io.parse.matlab import read_matlab
-from widesvm.io.parse.named_columns import Hints, Part, Sheet, listed
+from widesvm.io.parse.named_columns import Hints, Part, Sheet
 from widesvm.io.parse.text_formats import read_text
 from widesvm.io.parse.unread_formats import refuse_by_name
 from widesvm.io.parse.workbooks import read_workbook

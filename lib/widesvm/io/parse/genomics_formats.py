@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import Grid, tidied
 from widesvm.io.parse.delimited import find_separator, read_rows, require_width
-from widesvm.io.parse.named_columns import Sheet, listed, numbered, unique
+from widesvm.io.parse.named_columns import Sheet, numbered, unique
 from widesvm.io.parse.text_rows import split
 
 _GEO_FIELD = r'(?m)^"?!Sample_(?:characteristics|source_name|title|description).*'

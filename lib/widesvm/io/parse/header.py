@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import Grid, fold
-from widesvm.io.parse.named_columns import Sheet, from_matrix, listed
+from widesvm.io.parse.named_columns import Sheet, from_matrix
 from widesvm.io.parse.vocabulary import GENE_ID, HEADING, LABEL, SAMPLE_ID, TOTAL
 
 

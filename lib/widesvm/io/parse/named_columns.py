@@ -163,10 +163,3 @@ def unique(names: Sequence[str] | np.ndarray) -> list[str]:
             result[j] = f"{names[j]}_{next(suffixes[names[j]])}"
         taken.add(result[j])
     return result
-
-
-def listed(names: Iterable[object], limit: int = 6) -> str:
-    """Names for a one-line message."""
-    names = list(names)
-    shown = ", ".join(repr(str(name)[:60]) for name in names[:limit])
-    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
