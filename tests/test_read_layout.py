@@ -251,7 +251,11 @@ def test_labels_are_joined_on_id(file, name, data):
         (X, "\n".join(Y[1:]), "counts differ"),
         (X, Y.to_csv() + "P-01,normal\n", "twice"),
         (X, Y[::-1].rename(lambda name: f"case{name[2:]}").to_csv(), "another order"),
-        (X.reset_index(), Y[::-1].rename(lambda i: f"s{i[2:]}").reset_index().to_csv(), "another order"),
+        (
+            X.reset_index(),
+            Y[::-1].rename(lambda i: f"s{i[2:]}").reset_index().to_csv(),
+            "another order",
+        ),
         (X.set_axis(range(12)), Y.set_axis(range(1, 13)).to_csv(), "only in part"),
     ],
     ids=["count", "conflict", "order", "order behind row numbers", "off by one"],

@@ -140,7 +140,9 @@ def read_samples(
 
     options: dict = layout_options(args) | {"codings": codings, "absent_ok": absent_ok}
     X = read_features(datasets.source(args.data)[0], features, verbose=not args.quiet, **options)
-    _tell(args, X.attrs["notes"] if args.quiet else [])
+    # The model's own names settle which way round the table is.
+    decisions = [note for note in X.attrs["notes"] if not note.startswith("Samples are in")]
+    _tell(args, decisions if args.quiet else [])
     return X
 
 

@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     parameters = _parameters(args)
     options.check_output(args, report.NAMES)
-    table = options.read_data(args)
+    table = options.read_data(args, keep=args.include or ())
 
     from widesvm.assessment.assess import assess
     from widesvm.assessment.effort import LIBRARY_MEMORY, fit_memory
