@@ -3,7 +3,6 @@ from math import isnan, log
 from statistics import median
 
 import numpy as np
-import pandas as pd
 import pytest
 from cohorts import cohort
 from sklearn.metrics import balanced_accuracy_score
@@ -54,12 +53,3 @@ def test_it_is_positive_for_the_positive_class_and_holds_no_patients_value():
         table.iloc[:, 1:].to_numpy().ravel()[:, None], 2 ** X.to_numpy().ravel(), rtol=1e-9, atol=0
     ).any()
     assert re.search("Above 0,\\sit\\scalls\\s“cancer”", formula_section(model).text)
-
-
-def test_a_gap_counts_as_low_only_where_that_tells_the_classes():
-    codes, rng = np.arange(40) % 2, np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(20, 1, (40, 2)), columns=["on", "noise"])
-    X.loc[codes == 0, "on"] = X.loc[:3, "noise"] = np.nan
-    formula = fit_formula(X, codes, np.arange(2))
-    assert np.array_equal(formula.predict(X), codes)
-    assert (formula.genes["if_missing"] < formula.genes["low"]).tolist() == [True, False]

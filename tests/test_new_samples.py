@@ -116,7 +116,7 @@ def test_a_joint_pair_is_not_traded_for_a_linear_score():
     new, truth = paired(1)
     model = fitted(*paired(0))
     result, same_scale = validate(model, 2**new, truth), validate(model, new, truth)
-    assert result.aligned and result.confirmed and not result.aligned_rule
+    assert result.aligned and result.confirmed and not result.broad_score
     assert result.balanced_accuracy == pytest.approx(same_scale.balanced_accuracy, abs=0.05)
 
 
@@ -216,3 +216,54 @@ def test_format_1_models_are_validated(name):
     assert table["predicted"].tolist() == record[name]["predicted"]
     assert [*table] == ["predicted", "score"]
     assert validate(model, X, record[name]["predicted"], align=False).balanced_accuracy == 1
+
+
+def test_a_gap_that_means_undetected_is_no_missing_value():
+    (X, y), (new, truth) = cohort(0, effect=0), cohort(1, effect=0)
+    X.loc[y == "normal", "g3"] = new.loc[truth == "normal", "g3"] = np.nan
+    model = Predictor(PanelSVC(random_state=0)).fit(X, y).complete()
+    for table in (new, 2**new, new[needed_features(model)]):
+        result = validate(model, table, truth)
+        assert result.scored == 60 and result.ways.query("way != 'unaligned'")["value"].min() == 1
+        assert result.genes["validation_auc"][0] == 1
+    assert prediction_table(model, new[["g3"]][-1:])["predicted"].tolist() == ["normal"]
+    with pytest.raises(ValueError, match="undetected"):
+        prediction_table(fitted(X, y), new.drop(columns="g3"), allow_absent=True)
+
+
+@pytest.mark.parametrize("align", [False, True])
+def test_probabilities_agree_with_the_class_and_follow_the_prevalence(model, align):
+    X, y = cohort(1, 600)
+    equal = prediction_table(model, X, align=align)
+    assert [*equal] == ["predicted", "score", "probability_cancer", "probability_normal"]
+    p = equal["probability_cancer"]
+    assert np.array_equal(p > 0.5, equal["predicted"] == "cancer")
+    assert np.array_equal(p > 0.5, equal["score"] < 0)
+    assert 0.5 < validate(model, X, y, align=align).calibration_slope < 2
+    rare = prediction_table(model, X, align=align, prevalence=0.1)
+    np.testing.assert_allclose(rare["probability_cancer"], p / (p + 9 * (1 - p)))
+    assert rare["predicted"].equals(equal["predicted"])
+
+
+def test_a_prevalence_stays_with_its_class():
+    model, (X, y) = fitted(*cohort(0), prevalence=0.1), cohort(1)
+    np.testing.assert_allclose(model.predict_proba(X), prediction_table(model, X).iloc[:, 2:])
+    assert validate(model, X, y, positive="normal").npv == pytest.approx(validate(model, X, y).ppv)
+
+
+@pytest.mark.parametrize("positive", ["cancer", "normal"])
+@pytest.mark.parametrize("aim", ["sensitivity", "specificity"])
+def test_a_threshold_reaches_its_aim_on_new_samples(aim, positive):
+    X, y = cohort(99, 400, effect=0.5)
+    choices = {aim: 0.9, "positive": positive}
+    models = [fitted(*cohort(seed, 100, effect=0.5), **choices) for seed in range(5)]
+    for table in (X, 2**X):
+        assert 0.85 < np.mean([validate(model, table, y)[aim] for model in models]) < 0.95
+
+
+def test_the_broad_score_keeps_to_the_cap_and_the_users_constraints():
+    forced = ["g70", "g71", "g72", "g73"]
+    model = (
+        Predictor(PanelSVC(6, 0, include=forced, exclude=["g0"])).fit(*cohort(0, 200)).complete()
+    )
+    assert validate(model, *cohort(1, lab=1)).broad_genes == [*forced, "g1", "g2"]

@@ -49,16 +49,20 @@ def single_score(decisions: np.ndarray) -> np.ndarray:
     return decisions if decisions.ndim == 1 else np.diff(np.sort(decisions)[:, -2:])[:, 0]
 
 
-def aligned_rule(model: Predictor, new: NewSamples) -> str:
-    """What classifies these samples in place of the estimator, in words; empty if nothing does."""
+def broad_genes(model: Predictor, new: NewSamples) -> list[str]:
+    """Those on which the broad score classifies these samples; none if it is not used."""
     if not (new.aligned and model.reference_ and (broad := model.reference_.broad)):
+        return []
+    return [str(gene) for gene in broad.genes.index if gene in new.inputs.columns]
+
+
+def about_broad_score(model: Predictor, new: NewSamples) -> str:
+    if not (genes := broad_genes(model, new)):
         return ""
-    more = broad.genes.index[model.reference_.panel :].intersection(
-        new.values.dropna(axis=1, how="all").columns
-    )
-    added = f" and {len(more)} more that were strong in training" if len(more) else ""
+    own = len(set(genes) & set(map(str, model.panel_genes_)))
+    more = f", and {len(genes) - own} others that were strong in training" * (own < len(genes))
     return (
-        "An aligned cohort is classified by the model's broad score, which travels better than its "
-        f"SVM. That is a linear score, fixed in training, on the panel's {model.reference_.panel} "
-        f"features{added}."
+        "An aligned cohort is classified by the model's broad score, which on average travels "
+        "better than its SVM. That is a linear score, fixed in training. It uses "
+        f"{own} of the panel's {len(model.panel_genes_)} features{more}."
     )

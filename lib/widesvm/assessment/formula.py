@@ -1,5 +1,6 @@
 """A linear score on a few genes. It holds weights and limits, and no sample's values."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +9,12 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from widesvm.assessment.gene_scale import GeneScale, known_mean, logarithms
-from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.probabilities import best_slope
 
 _LIMIT = 2.5  # standard deviations, beyond which a value counts no more
+_C, _CAUTIOUS_C = 0.1, 0.005
 _UNDETECTED = -2 * _LIMIT
-_TELLING_GAPS = 0.1  # of a gene's variance, that its gaps must add between the classes
 
 
 @dataclass(repr=False)
@@ -60,28 +60,28 @@ class Formula:
 
 
 def fit_formula(
-    X: pd.DataFrame, codes: np.ndarray, classes: np.ndarray, cautious: bool = False
+    X: pd.DataFrame,
+    codes: np.ndarray,
+    classes: np.ndarray,
+    undetected: Collection = (),
+    cautious: bool = False,
 ) -> Formula:
     """Class-balanced ridge logistic regression on the columns of X.
 
-    A `cautious` one is for other laboratories, where the genes' correlations will differ. It
-    barely heeds them, and weights each gene by about the square of its own effect.
+    A gap counts as a typical value or, in the genes `undetected`, as a very low one. A `cautious`
+    formula is for other laboratories, where the genes' correlations will differ. It barely heeds
+    them, and weights each gene by about the square of its own effect.
     """
     values, balance = X.to_numpy(float), shares(codes)
     scale = GeneScale.of(values, balance)
     z = scale.scores(values).clip(-_LIMIT, _LIMIT)
-    # A gap stands for a typical value or, where that tells the classes apart, an undetected one.
-    everyone = np.ones(len(z), bool)
-    typical, lowest = (
-        explained_variance(np.nan_to_num(z, nan=gap), codes, everyone) for gap in (0, _UNDETECTED)
-    )
-    gap = np.where(lowest > typical + _TELLING_GAPS, _UNDETECTED, 0)
+    gap = np.where(X.columns.isin(undetected), _UNDETECTED, 0)
     z = np.where(np.isnan(z), gap, z)
 
-    emphasis, C = np.ones(z.shape[1]), 0.1
+    emphasis, C = np.ones(z.shape[1]), _C
     if cautious:
         effect = known_mean(z, np.eye(len(classes))[codes].T).std(axis=0)
-        emphasis, C = np.sqrt(effect / (effect.mean() + 1e-12)), 0.002
+        emphasis, C = np.sqrt(effect / (effect.mean() + 1e-12)), _CAUTIOUS_C
     fit = LogisticRegression(C=C, class_weight="balanced", max_iter=1000).fit(z * emphasis, codes)
     weights = (fit.coef_ * emphasis / scale.spread).T
     weights = _rounded(weights, np.abs(weights))

@@ -24,11 +24,12 @@ def gene_effects(
         about = names.index(stood_out) if stood_out in names else model.positive_at_ or 0
         if model.positive_at_ not in (None, about):
             about, before = 1 - about, 1 - before
-        known = values[gene].notna().to_numpy()
+        column = values[gene].rank(na_option="top" if gene in model.undetected_genes_ else "keep")
+        known = column.notna().to_numpy()
         inside = codes[known] == about
         now = [np.nan] * 3
         if 0 < inside.sum() < len(inside):
-            now = list(auc(inside, values[gene].to_numpy()[known], groups[known]))
+            now = list(auc(inside, column.to_numpy()[known], groups[known]))
         rows.append([str(gene), names[about], before, *now])
     table = pd.DataFrame(
         rows, columns=["gene", "class", "training_auc", "validation_auc", "low", "high"]

@@ -16,7 +16,6 @@ from widesvm.evaluation.messages import listed
 
 Align = bool | Literal["auto", "check"]
 _FEW_ABSENT = 0.25  # of the panel
-_OFTEN_MISSING = 0.1  # of training samples, from which a gap may mean "undetected"
 
 
 @dataclass(repr=False)
@@ -79,7 +78,7 @@ def prepare(
             raise
         new = NewSamples(measured, X, None, X, nobody, reference, None, str(error))
     else:
-        placed = reference.place(values) if reference else Placement(nobody - 1, nobody, 0, False)
+        placed = reference.place(values) if reference else Placement.unchecked(len(X))
         as_is = model.scaled(values, placed.cohorts)
         far = placed.far if model.reference_ and align is not False else nobody
         shift = placed.shift if reference else None
@@ -110,8 +109,8 @@ def _numbers(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFr
     if len(absent) > most:
         limit = f" At most {most} of its {len(panel)} may be absent." if allow_absent else ""
         raise ValueError(lack + limit)
-    if model.reference_ and (model.reference_.values[absent].isna().mean() > _OFTEN_MISSING).any():
-        raise ValueError(f"{lack} In training, a gap there may have meant that it was undetected.")
+    if absent.isin(model.undetected_genes_).any():
+        raise ValueError(f"{lack} To this model, a missing value there means “undetected”.")
     if not allow_absent:
         raise ValueError(f"{lack} --allow-absent treats them as missing values.")
     warnings.warn(f"{lack} They count as missing, which costs accuracy.", stacklevel=4)
@@ -119,14 +118,13 @@ def _numbers(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFr
 
 
 def _measured(model: Predictor, X: pd.DataFrame) -> np.ndarray:
-    """A sample with none of the panel is left out, unless training had such samples too."""
+    """A sample with none of the panel is left out, unless that means that none was detected."""
     gaps = X[model.panel_genes_.intersection(X.columns)].isna()
-    blank = gaps.all(axis=1).to_numpy()
-    if model.reference_:
-        known = model.reference_.values.reindex(columns=X.columns).isna()
-        if known[gaps.columns].all(axis=1).any():
-            blank = X.isna().all(axis=1).to_numpy() & ~known.all(axis=1).any()
-        gaps = gaps.loc[:, known[gaps.columns].mean() <= _OFTEN_MISSING]
+    blank, telling = gaps.all(axis=1).to_numpy(), gaps.columns.isin(model.undetected_genes_)
+    if telling.any():  # then only other genes can show that nothing was measured
+        others = X.loc[:, ~X.columns.isin(model.undetected_genes_)]
+        blank = blank & others.isna().all(axis=1).to_numpy() & (others.shape[1] > 0)
+    gaps = gaps.loc[:, ~telling]
     if blank.all():
         raise ValueError("No sample has a value for any of the model's features.")
     if (partial := gaps.any(axis=1).to_numpy() & ~blank).any():

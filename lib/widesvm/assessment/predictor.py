@@ -117,7 +117,8 @@ class Predictor(Steps, ClassifierMixin, BaseEstimator):
     def add_formula(self) -> Self:
         """Fit `formula_`. Of two classes, its score is positive for the positive one."""
         panel = columns(self._training.inputs, self.genes_, self._panel())
-        formula = fit_formula(self.on_formula_scale(panel), self._training.codes, self.classes_)
+        values, codes = self.on_formula_scale(panel), self._training.codes
+        formula = fit_formula(values, codes, self.classes_, self.undetected_genes_)
         self.formula_ = formula.reversed() if self.positive_at_ == 0 else formula
         return self
 

@@ -29,6 +29,10 @@ class Placement(NamedTuple):
     shift: float
     other_scale: bool
 
+    @classmethod
+    def unchecked(cls, samples: int) -> "Placement":
+        return cls(np.full(samples, -1), np.zeros(samples, bool), 0.0, False)
+
 
 @dataclass(repr=False)
 class TrainingReference:
@@ -72,6 +76,8 @@ class TrainingReference:
         """The genes that `new` lacks are passed over."""
         genes = self._shared(new)
         values = new[genes].to_numpy(float)
+        if not len(genes):
+            return Placement.unchecked(len(new))
         cohorts = np.unique(self.cohorts[self.cohorts >= 0] if self.cohorts.max() >= 0 else -1)
         tries = [self._against(cohort, values, genes) for cohort in cohorts]
         best = min((placed for placed, _ in tries), key=lambda p: (p.other_scale, p.shift))

@@ -29,6 +29,10 @@ class Steps:
     def panel_genes_(self) -> pd.Index:
         return self.genes_[self._panel()]
 
+    @property
+    def undetected_genes_(self) -> pd.Index:
+        return undetected_genes(self.estimator_, self.genes_)
+
     def table(self, X: Any) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and hasattr(self.estimator_, "feature_names_in_"):
             return X
@@ -78,6 +82,11 @@ class Steps:
     def _panel(self) -> np.ndarray:
         selects = isinstance(self.estimator_, SelectingClassifier)
         return np.flatnonzero(self.estimator_.support_) if selects else np.arange(len(self.genes_))
+
+
+def undetected_genes(model: Any, genes: pd.Index) -> pd.Index:
+    """Those in which the model takes a gap for too little to measure."""
+    return genes[~np.isnan(model.absent_as_)] if hasattr(model, "absent_as_") else genes[:0]
 
 
 def _unnamed(genes: pd.Index) -> bool:

@@ -13,10 +13,13 @@ from widesvm.assessment.cohort_scaling import (
 )
 from widesvm.assessment.formula import Formula, fit_formula
 from widesvm.assessment.reference import TrainingReference
+from widesvm.assessment.steps import undetected_genes
+from widesvm.estimators.absence import filled
 from widesvm.estimators.mdsh import MDSHSVC
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.estimators.panel import PanelSVC
 from widesvm.estimators.panel.constraints import gene_constraints
+from widesvm.estimators.panel.design import comparable_batches
 from widesvm.estimators.screen import balanced_shares, relevance
 from widesvm.evaluation.balanced_accuracy import shares
 
@@ -48,9 +51,10 @@ class Training:
         return fit_scaler(values, self.names, self.cohorts, self.offsets[:, at])
 
     def reference(self, model: Any, genes: pd.Index, panel: np.ndarray) -> TrainingReference:
-        """The broad score adds the strongest single genes to the panel, up to the model's cap."""
-        room = len(model.ranking_ if isinstance(model, PanelSVC) else panel)
-        telling = np.concatenate([panel, self._strongest(model, panel, room - len(panel))])
+        """`panel` holds positions among the `genes`."""
+        travels = _suits_broad_score(model)
+        broad = self._broad_genes(model, len(panel)) if isinstance(model, PanelSVC) else panel
+        telling = np.concatenate([panel, broad[~np.isin(broad, panel)]])
         rest = np.setdiff1d(np.arange(len(genes)), telling)
         spaced = columns(self.values, genes, rest := _evenly(rest, 5 * _WATCHERS))
         varied = (spaced.nunique() > 2) & (spaced.isna().mean() < 0.2)
@@ -63,33 +67,45 @@ class Training:
             panel=len(panel),
             telling=len(telling),
             scaled=inputs if len(self.names) else None,
-            broad=self._broad_score(model, inputs.iloc[:, : len(telling)]),
+            broad=self._broad_score(model, genes, inputs[genes[broad]]) if travels else None,
             group_size=self.group_size,
             sensitive=len(genes) >= _WIDE,
         )
 
-    def _strongest(self, model: Any, panel: np.ndarray, count: int) -> np.ndarray:
-        if not count:
-            return panel[:0]
-        scores = normal_scores(np.asarray(self.inputs, float), np.float32)
-        weights = balanced_shares(self.codes, np.ones((1, len(self.codes)), bool), self.batches)
-        merit = relevance(scores.T, self.codes, weights)[0]
-        names = getattr(model, "feature_names_in_", None)
-        merit[panel] = merit[gene_constraints(None, model.exclude, names, len(merit))[1]] = 0
-        return np.argsort(-merit, kind="stable")[: min(count, np.count_nonzero(merit))]
+    def _broad_genes(self, model: PanelSVC, size: int) -> np.ndarray:
+        """Up to half of the cap from the head of the panel, and then the strongest single genes.
 
-    def _broad_score(self, model: Any, inputs: pd.DataFrame) -> Formula | None:
-        """None for a model that is not ours, or that rests on genes acting jointly."""
-        if not isinstance(model, PanelSVC | MDSHSVC):
-            return None
-        score = fit_formula(inputs, self.codes, model.classes_, cautious=True)
+        The ranking passes over genes that repeat each other, but those make a score travel.
+        """
+        scores = normal_scores(filled(np.asarray(self.inputs, float), model.absent_as_), np.float32)
+        batches = comparable_batches(self.batches, self.codes)
+        weights = balanced_shares(self.codes, np.ones((1, len(self.codes)), bool), batches)
+        merit = relevance(scores.T, self.codes, weights, batches)[0]
+        names = getattr(model, "feature_names_in_", None)
+        forced, barred = gene_constraints(model.include, model.exclude, names, len(merit))
+        cap = len(model.ranking_)
+        head = model.ranking_[: min(max(-(-cap // 2), len(forced)), size)]
+        merit[head] = merit[barred] = 0
+        singles = np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
+        return np.concatenate([head, singles])[:cap]
+
+    def _broad_score(self, model: Any, genes: pd.Index, inputs: pd.DataFrame) -> Formula | None:
+        """None if it is clearly worse than the model."""
+        undetected = undetected_genes(model, genes)
+        score = fit_formula(inputs, self.codes, model.classes_, undetected, cautious=True)
         right = score.predict(inputs) == model.classes_[self.codes]
         if right @ shares(self.codes) < model.search_accuracy_ - _NOT_LINEAR:
             return None
-        if not hasattr(model, "predict_proba"):
-            return score
-        own = inputs if hasattr(model, "feature_names_in_") else self.inputs
+        own = self.inputs
+        if hasattr(model, "feature_names_in_"):
+            own = columns(own, genes, np.flatnonzero(model.support_))
         return score.as_confident_as(model.predict_proba(own), inputs)
+
+
+def _suits_broad_score(model: Any) -> bool:
+    """Not with genes that act jointly, nor with more classes, where it did worse than the SVM."""
+    paired = isinstance(model, PanelSVC) and any(model.panel_["partner"])
+    return isinstance(model, PanelSVC | MDSHSVC) and len(model.classes_) == 2 and not paired
 
 
 def columns(X: Any, genes: pd.Index, at: np.ndarray) -> pd.DataFrame:

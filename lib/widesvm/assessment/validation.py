@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from widesvm.assessment.calls import aligned_rule, assumed_shares, calls
+from widesvm.assessment.calls import about_broad_score, assumed_shares, broad_genes, calls
 from widesvm.assessment.gene_effects import gene_effects
 from widesvm.assessment.new_samples import Align, NewSamples, prepare
 from widesvm.assessment.positive_class import class_position
@@ -141,7 +141,9 @@ def validate(
         "shift": new.shift,
         "scale_difference": new.difference,
         "alignment": new.assumption,
-        "aligned_rule": aligned_rule(model, new),
+        "broad_score": about_broad_score(model, new),
+        "broad_genes": broad_genes(model, new),
+        "panel_aligned": _flat(rows.get("panel", {})) or None,
         "independent": bool(independent),
         "in_training": None if seen is None else int(trained.sum()),
         "samples": len(X),
@@ -204,7 +206,7 @@ def _answers(model: Predictor, new: NewSamples, kept: np.ndarray) -> dict[str, t
         return by_class(model.classes_, *(model.answer(m, inputs[kept], aligned) for m in methods))
 
     answers = {"result": of_model(new.inputs, new.aligned)}
-    if aligned_rule(model, new):
+    if broad_genes(model, new):
         answers["panel"] = of_model(new.inputs)
     if formula := model.formula_:
         values = model.on_formula_scale(new.inputs[kept])

@@ -18,12 +18,14 @@ import widesvm
 COMMANDS = {
     "select": "find a gene panel, measure it on held-out samples, and write a report",
     "predict": "classify new samples with a saved model",
+    "validate": "score a saved model on a second, labelled cohort, and write a report",
     "compare": "measure many methods on the same splits, with tests and figures",
 }
 _EXAMPLES = """examples:
   widesvm select colon --out results
   widesvm select my_data.csv --target diagnosis --out results
   widesvm predict results new_patients.csv > predictions.csv
+  widesvm validate results second_cohort.csv --out validation
 
 `widesvm COMMAND --help` lists a command's options."""
 
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)  # or Python spends half a second tidying modules as it ends
     try:
         with warnings.catch_warnings():
-            say_once = cache(_say)  # a missing glyph would be reported for every figure
+            say_once = cache(say)  # a missing glyph would be reported for every figure
             warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
             status = args.run(args)
         sys.stdout.flush()
@@ -63,12 +65,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        _say("interrupted.")
+        say("interrupted.")
         return 130
     except (ValueError, OSError, MemoryError) as error:
         if os.environ.get("WIDESVM_DEBUG"):
             raise
-        _say(_cause(error))
+        say(_cause(error))
         return 1
     return status or 0
 
@@ -81,7 +83,7 @@ def _cause(error: Exception) -> str:
     return str(error)
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(f"widesvm: {_one_line(message)}", file=sys.stderr)
 
 

@@ -2,9 +2,13 @@
 
 import argparse
 import re
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from widesvm.cli import options
+
+Read = TypeVar("Read")
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +39,17 @@ def add_arguments(parser: argparse.ArgumentParser, align: str) -> None:
         action="store_true",
         help="treat up to a quarter of the panel as missing values if DATA lacks those genes",
     )
+
+
+def read_for(model: Any, read: Callable[[list[str]], Read]) -> Read:
+    """With the model's optional features too, unless one of them cannot be read."""
+    from widesvm.io.predictions import needed_features, useful_features
+
+    needed, useful = needed_features(model), useful_features(model)
+    if len(useful) > len(needed):
+        with suppress(ValueError):
+            return read(useful)
+    return read(needed)
 
 
 def choices(args: argparse.Namespace) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from widesvm.assessment.calls import aligned_rule, assumed_shares, calls
+from widesvm.assessment.calls import about_broad_score, assumed_shares, calls
 from widesvm.assessment.new_samples import Align, prepare, wanted_genes
 from widesvm.assessment.predictor import Predictor
 from widesvm.evaluation.messages import listed
@@ -58,7 +58,8 @@ def prediction_table(
     if new.difference and not new.aligned:
         warnings.warn(f"{new.difference} The predictions may be void.", stacklevel=2)
     if new.aligned:
-        say(" ".join(filter(None, [new.difference, new.assumption, aligned_rule(model, new)])))
+        rule = about_broad_score(model, new)
+        say(" ".join(filter(None, [new.difference, new.assumption, rule])))
     elif align == "auto":
         checked = "are on the training scale" if new.reference else "could not be checked"
         say(f"These samples {checked}, and were taken as they are.")

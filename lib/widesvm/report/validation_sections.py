@@ -10,7 +10,8 @@ from widesvm.report.blocks import Block, banner, paragraphs, table
 
 def verdict(validation: Validation) -> Block:
     s = validation.summary
-    body = paragraphs(f"The AUC is {wording.figure(s, 'auc')}.", wording.data(s))
+    others = "".join(f" {way}: {text}." for way, text in wording.other_ways(s).items())
+    body = paragraphs(f"The AUC is {wording.figure(s, 'auc')}.{others}", wording.data(s))
     return banner(wording.verdict(s), body, PALETTE[0 if s["confirmed"] else 1])
 
 
@@ -28,16 +29,16 @@ def accuracy(validation: Validation) -> Block:
     s = validation.summary
     aligned = ", aligned" * s["aligned"]
     names = {
-        "result": f"{'Broad score' if s['aligned_rule'] else 'The model'}{aligned} (the result)",
+        "result": f"{'Broad score' if s['broad_score'] else 'The model'}{aligned} (the result)",
         "panel": "The panel's SVM, aligned",
         "formula": f"The panel's linear formula{aligned}",
         "unaligned": "The panel's SVM, not aligned",
     }
     titles = {"balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
     ways = _estimates(validation.ways.replace({"way": names}), "way", "Applied as", titles)
-    note = "The AUC is the mean of each class's against the rest." * (s["positive"] is None)
+    note = "The AUC is the mean over the classes, each against the rest." * (s["positive"] is None)
     if not s["prevalence"]:
-        note += " PPV and NPV hold for this cohort's class shares; --prevalence gives others."
+        note += " PPV and NPV hold for this cohort's class shares."
     classes = _estimates(validation.classes, "label", "Class to detect", wording.MEASURES)
     return ways + paragraphs(note) + classes
 
@@ -80,8 +81,11 @@ def genes(validation: Validation) -> Block:
         notes.append(f"{rows['same_direction'].sum()} of {compared} keep their direction.")
     if len(rows) < total:
         notes.append(f"These are the first {len(rows)} of the model's {total:,} features.")
-    words = "Feature", "For class", "Direction"
-    return paragraphs(" ".join(notes)) + table(pd.DataFrame(columns), words)
+    if rows["class"].nunique() == 1:
+        notes.insert(0, f"The class is “{columns.pop('For class')[0]}”.")
+    broad, words = validation.summary["broad_genes"], ("Feature", "For class", "Direction")
+    more = paragraphs(f"The broad score used {', '.join(broad)}." * bool(broad))
+    return paragraphs(" ".join(notes)) + table(pd.DataFrame(columns), words) + more
 
 
 def methods(validation: Validation) -> Block:

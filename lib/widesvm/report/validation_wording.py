@@ -26,14 +26,18 @@ def figures(s: Summary) -> dict[str, str]:
     if s["positive"] is not None:
         rows["Positive class"] = printable(s["positive"])
         rows |= {title: figure(s, measure) for measure, title in MEASURES.items()}
-    if plain := s["unaligned"]:
-        rows["Without alignment"] = f"{plain['balanced_accuracy']:.1%}, AUC {plain['auc']:.2f}"
-    return rows
+    return rows | other_ways(s)
+
+
+def other_ways(s: Summary) -> dict[str, str]:
+    ways = {"The panel's SVM, aligned": s["panel_aligned"], "Without alignment": s["unaligned"]}
+    return {k: f"{v['balanced_accuracy']:.1%}, AUC {v['auc']:.2f}" for k, v in ways.items() if v}
 
 
 def verdict(s: Summary) -> str:
     accuracy = f"{figure(s, 'balanced_accuracy')} balanced accuracy"
-    accuracy += " after alignment" * s["aligned"] + f", where chance is {s['chance']:.0%}"
+    accuracy += " by the broad score" * bool(s["broad_score"]) + " after alignment" * s["aligned"]
+    accuracy += f", where chance is {s['chance']:.0%}"
     if not s["independent"]:
         return (
             f"This is no validation: {s['in_training']:,} of the {s['samples']:,} samples were in "
@@ -55,7 +59,7 @@ def verdict(s: Summary) -> str:
 
 def decisions(s: Summary) -> list[str]:
     """All that was done to the cohort, or left undone, that bears on the figures."""
-    told = [" ".join(filter(None, [s["scale_difference"], s["alignment"]])), s["aligned_rule"]]
+    told = [" ".join(filter(None, [s["scale_difference"], s["alignment"]])), s["broad_score"]]
     if s["scale_difference"] and not s["aligned"]:
         told[0] += " They were taken as they are, as asked."
     elif s["shift"] is None and not s["aligned"]:
