@@ -13,7 +13,9 @@ import pandas as pd
 from harness import one_thread, save
 
 from widesvm import PanelSVC
-from widesvm.assessment.folds import Problem, fit_fold, method_row
+from widesvm.assessment.design import Design
+from widesvm.assessment.folds import Problem, fit_fold
+from widesvm.assessment.scoring import method_row
 from widesvm.evaluation.balanced_accuracy import effective_size, shares, wilson
 from widesvm.evaluation.splits import outer_splits
 
@@ -34,10 +36,10 @@ def draw(codes: np.ndarray, signal: str, seed: int, fresh: tuple) -> dict[str, f
     model = PanelSVC(random_state=seed).fit(X, codes)
     truth = (model.predict(fresh[0]) == fresh[1]) @ shares(fresh[1])
     splits = outer_splits(codes, repeats=5, seed=seed)
-    folds = [fit_fold(model, Problem(X, None), codes, split) for split in splits]
+    folds = [fit_fold(model, Problem(X, Design()), codes, split) for split in splits]
     result = {"truth": truth}
     for suffix, part in (("", folds), ("_1", folds[:5])):
-        row = method_row(part, codes, None)
+        row = method_row(part, codes, Design())
         low, high = wilson(row["balanced_accuracy"], effective_size(codes))
         result |= {
             f"estimate{suffix}": row["balanced_accuracy"],

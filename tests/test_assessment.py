@@ -5,12 +5,13 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, PanelSVC
-from widesvm.assessment import effort, schedule
-from widesvm.assessment import folds as held_out
+from widesvm.assessment import effort, schedule, scoring
 from widesvm.assessment.assess import assess
+from widesvm.assessment.design import Design
+from widesvm.assessment.folds import Fold
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits
-from widesvm.report import wording
+from widesvm.report import methods_wording, wording
 from widesvm.study.trial import run_trial
 
 
@@ -66,7 +67,7 @@ def test_noise_is_no_finding_at_any_size(method):
     assert test["p_value"] > 0.05
     assert test["shuffles"] < test["most_shuffles"]
     assert (result.sizes["low"] < 0.5).all()  # a curve that leaked would be near 1
-    text = wording.shuffled_labels(result.summary)
+    text = methods_wording.shuffled_labels(result.summary)
     assert ("full search was not run" in text) == (method != "panel")
 
 
@@ -106,8 +107,8 @@ def test_the_interval_covers_chance_on_noise_despite_selection():
             zero, one = (X[split.train][codes[split.train] == c].mean(axis=0) for c in (0, 1))
             genes = np.abs(one - zero) >= np.sort(np.abs(one - zero))[-5]
             scores = (X[split.test] - (zero + one) / 2) @ ((one - zero) * genes)
-            folds.append(held_out.Fold(split, (scores > 0).astype(int), scores, genes, {}))
-        row = held_out.method_row(folds, codes, None)
+            folds.append(Fold(split, (scores > 0).astype(int), scores, genes, {}))
+        row = scoring.method_row(folds, codes, Design())
         covered.append(row["low"] <= 0.5 <= row["high"])
     assert 0.94 <= np.mean(covered) < 0.995
 

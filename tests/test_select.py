@@ -93,7 +93,7 @@ def test_the_page_is_self_contained_and_names_stay_text(results, data):
     html = (results / "report.html").read_text(encoding="utf-8")
     parsed = Page(html)
     assert not parsed.tags & {"script", "link", "b", "i", "em", "iframe"}
-    assert len(parsed.links) == 5
+    assert len(parsed.links) == 7
     assert all(link.startswith("data:image/png") for link in parsed.links)
     assert "url(" not in html and "@import" not in html
     for text in (*GENES, *LABELS, data.name, "predicts better than chance"):
@@ -160,7 +160,9 @@ def test_predict_says_what_is_wrong_with_the_samples(results, run, tmp_path):
     status, out, error = predict(new.drop(columns=["β-actin", "$a_b$"]))
     assert (status, out, error.count("\n")) == (1, "", 1)
     assert "β-actin" in error and "$a_b$" in error
-    assert "outside the range" in predict(new.assign(**100 + new.select_dtypes("number")))[2]
+    assert (
+        "not on the training scale" in predict(new.assign(**100 + new.select_dtypes("number")))[2]
+    )
     new.loc[0, "NA"] = np.nan
     new.loc[1, new.columns[1:-1]] = np.nan
     status, out, error = predict(new)
@@ -186,10 +188,10 @@ def test_a_search_on_a_built_in_set_leads_with_held_out_accuracy(run, tmp_path):
         "select", "srbct", "--classes", "bl", "NB", "--out", tmp_path, *search, *QUICK
     )
     summary = json.loads((tmp_path / "summary.json").read_bytes())
-    first, second, *_ = out.splitlines()
+    first, *others = out.splitlines()
     assert (status, error) == (0, "")
     assert first.startswith("Held-out") and f"{summary['heldout_balanced_accuracy']:.1%}" in first
-    assert f"{summary['search_accuracy']:.1%}" in second
+    assert f"{summary['search_accuracy']:.1%} (not held out" in others[2]
     assert summary["data"]["classes"] == [["BL", 11], ["NB", 18]]
     genes = pd.read_csv(tmp_path / "panel.csv")
     assert len(genes) == summary["n_features"] == load_model(tmp_path).support_.sum()
@@ -242,7 +244,8 @@ def test_a_failing_report_keeps_the_model(data, run, tmp_path, monkeypatch):
 
     monkeypatch.setattr(page, "run_cells", fail)
     status, out, error = run("select", data, "--out", tmp_path, "--quiet", *QUICK[:6])
-    assert (status, error.count("\n")) == (1, 1)
+    *decisions, error = error.splitlines()
+    assert (status, [line for line in decisions if line.startswith("widesvm")]) == (1, [])
     assert "Held-out" in out and "are saved" in error and "No font" in error
     assert load_assessment(tmp_path).summary["found"]
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, PanelSVC, datasets, load_results
+from widesvm.assessment.design import Design
 from widesvm.evaluation.methods import METHODS, SEARCHES
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval
@@ -50,7 +51,7 @@ def test_each_table_is_complete_at_full_size(table, count):
 
 
 def test_the_data_is_todays(colon):
-    today = study_settings({"colon": (*colon, None)}, {}, 30, 5, 0)["datasets"]["colon"]
+    today = study_settings({"colon": (*colon, Design())}, {}, 30, 5, 0)["datasets"]["colon"]
     assert stored("comparison").settings["datasets"]["colon"] == today
 
 

@@ -170,7 +170,8 @@ def test_on_shuffled_labels_the_search_looks_good_and_held_out_accuracy_is_chanc
 
 def test_trials_that_all_score_the_same_get_no_interval(serial):
     X, y = small_data()["plain"]
-    summary = run_study({"easy": (X + 9 * y[:, None], y)}, ["linear"], 3, progress=False).summary()
+    easy = {"easy": (X + 9 * y[:, None], y)}
+    summary = run_study(easy, ["linear"], 3, progress=False, design=False).summary()
     assert summary.loc[0, "balanced_accuracy"] == 1
     assert summary[["low", "high"]].isna().all(axis=None)
     assert serial.summary().eval("low < balanced_accuracy < high").all()

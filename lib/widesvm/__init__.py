@@ -11,7 +11,9 @@ ensure_numba_cache()
 
 # Imported on first use, so that `import widesvm` and `widesvm --help` stay quick.
 _HOMES = {
+    "CountNormaliser": "widesvm.estimators.counts",
     "ExactSVC": "widesvm.estimators.exact",
+    "LevelNormaliser": "widesvm.estimators.level",
     "MDSHSVC": "widesvm.estimators.mdsh",
     "PanelSVC": "widesvm.estimators.panel",
     "SGDSVC": "widesvm.estimators.sgd",

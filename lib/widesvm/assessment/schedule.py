@@ -14,12 +14,14 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from widesvm.assessment import shuffling
+from widesvm.assessment.design import Design
 from widesvm.assessment.effort import FOLDS, Effort, fit_cost
 from widesvm.assessment.folds import Fold, Problem, fit_fold, predict_fold
+from widesvm.assessment.predictor import Predictor
 from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.pool import Pool, local_pool
-from widesvm.evaluation.splits import outer_splits
+from widesvm.evaluation.splits import batch_splits, outer_splits
 
 BASELINES = ("linear", "ftest")
 _WORKER_COST = 1.5  # to start one, in the units of `fit_cost`
@@ -27,83 +29,109 @@ _FITS_PER_SHUFFLE = 3  # most rounds are cut short
 
 
 class Fits(NamedTuple):
-    model: Any
+    model: Predictor
     folds: list[Fold]
     baselines: dict[str, list[Fold]]
+    by_batch: list[Fold]
     test: shuffling.ShuffleTest
 
 
 def fit_all(
-    estimator: Any,
+    predictor: Predictor,
     X: pd.DataFrame,
     labels: np.ndarray,
-    groups: Any,
+    design: Design,
     effort: Effort,
     seed: int,
     n_jobs: int | None,
     progress: bool,
 ) -> Fits:
     classes, codes = np.unique(labels, return_inverse=True)
-    problem = Problem(X.to_numpy(float, na_value=np.nan), groups)
-    splits = outer_splits(codes, groups=groups, repeats=effort.repeats, folds=FOLDS, seed=seed)
-    estimators = [_for_arrays(estimator, X.columns), *map(make_method, BASELINES)]
-    costs = [fit_cost(each, X.shape, len(classes)) for each in estimators]
-    per_shuffle = _FITS_PER_SHUFFLE * fit_cost(estimator, X.shape, len(classes), effort.iterations)
-    total = len(splits) * sum(costs) + effort.shuffles * per_shuffle
+    problem = Problem(X.to_numpy(float, na_value=np.nan), design)
+    groups, batches = design.groups, design.strata
+    splits = outer_splits(
+        codes, groups=groups, repeats=effort.repeats, folds=FOLDS, seed=seed, batches=batches
+    )
+    left_out = [] if batches is None else batch_splits(codes, groups, batches, seed)
+    method = _for_arrays(predictor, X.columns, classes)
+    methods = [method, *(design.predictor(make_method(name)) for name in BASELINES)]
+    jobs = [(each, split, each is method) for split in splits for each in methods]
+    jobs += [(method, split, False) for split in left_out]
+    costs = [fit_cost(each.estimator, X.shape, len(classes)) for each, *_ in jobs]
+    one_fit = fit_cost(method.estimator, X.shape, len(classes), effort.iterations)
+    total = sum(costs) + effort.shuffles * _FITS_PER_SHUFFLE * one_fit
     workers = min(effective_n_jobs(n_jobs), int(total / _WORKER_COST) + 1)
 
     with local_pool(workers, __name__) as pool:
         if progress:
             print("Fitting on all samples (the first run also compiles) ...", file=sys.stderr)
         # First and in this process, so that numba compiles once and the workers find its cache.
-        model = _final_fit(estimator, X, labels, groups, seed, n_jobs, progress and costs[0] > 10)
-        results = pool(
-            partial(fit_fold, each, problem, codes, split, sizes=each is estimators[0])
-            for split in splits
-            for each in estimators
-        )
+        model = _final_fit(predictor, X, labels, design, seed, n_jobs, progress and costs[0] > 10)
+        results = pool(partial(fit_fold, each, problem, codes, at, full) for each, at, full in jobs)
         with _bar(total, progress) as bar:
-            folds = list(_reported(results, lambda done: bar.update(costs[done % len(costs)])))
-            own, *others = (folds[start :: len(costs)] for start in range(len(costs)))
+            folds = list(_reported(results, lambda done: bar.update(costs[done])))
+            end = len(splits) * len(methods)
+            own, *others = (folds[start : end : len(methods)] for start in range(len(methods)))
             bar.set_description_str("Shuffled labels", refresh=False)
-            if effort.shuffles:
-                counted = partial(_reported, report=lambda _: bar.update(per_shuffle))
-                test = _refit_test(estimators[0], problem, codes, own, effort, seed, pool, counted)
+            if design.confounded:
+                test = shuffling.impossible_test(_first_round(own, codes, design, seed))
+            elif effort.shuffles:
+                step = _FITS_PER_SHUFFLE * one_fit
+                counted = partial(_reported, report=lambda _: bar.update(step))
+                test = _refit_test(method, problem, codes, own, effort, seed, pool, counted)
             else:
                 first = [(fold.split, fold.predicted) for fold in own if fold.split.repeat == 0]
-                test = shuffling.held_out_test(codes, groups, first, seed)
-    return Fits(model, own, dict(zip(BASELINES, others, strict=True)), test)
+                test = shuffling.held_out_test(codes, groups, first, seed, batches)
+    return Fits(model, own, dict(zip(BASELINES, others, strict=True)), folds[end:], test)
 
 
 def _final_fit(
-    estimator: Any,
+    predictor: Predictor,
     X: pd.DataFrame,
     labels: np.ndarray,
-    groups: Any,
+    design: Design,
     seed: int,
     n_jobs: int | None,
     verbose: bool,
-) -> Any:
-    model = seeded(estimator, seed)
-    own = model.get_params()
-    model.set_params(n_jobs=n_jobs, **{"verbose": verbose} if "verbose" in own else {})
+) -> Predictor:
+    model, per_sample = seeded(predictor, seed), design.per_sample
+    own = model.estimator.get_params()
+    model.estimator.set_params(n_jobs=n_jobs, **{"verbose": verbose} if "verbose" in own else {})
+    if "batches" in per_sample:  # the saved model knows them by name
+        per_sample["batches"] = np.array(design.batch_names, object)[per_sample["batches"]]
     with threadpool_limits(1):
-        model.fit(X, labels, groups=groups).predict(X[:1])
-    return model.set_params(**own)
+        model.fit(X, labels, **per_sample).complete().predict(X[:1])
+    for estimator in (model.estimator, model.estimator_):
+        estimator.set_params(**own)
+    return model
 
 
-def _for_arrays(estimator: Any, names: pd.Index) -> Any:
-    """The folds get bare arrays, which cost less: genes that are given by name become positions."""
-    model = clone(estimator).set_params(n_jobs=None)
+def _for_arrays(predictor: Predictor, names: pd.Index, classes: np.ndarray) -> Predictor:
+    """The folds get bare arrays, which cost less: genes and classes go by position."""
+    method = clone(predictor).set_params(positive=predictor.check_choices(classes), prevalence=None)
+    model = method.estimator.set_params(n_jobs=None)
     for option in ("include", "exclude"):
         if (genes := getattr(model, option, None)) is not None:
             listed = [genes] if np.isscalar(genes) else genes
             setattr(model, option, [names.get_loc(g) if g in names else g for g in listed])
-    return model
+    if isinstance(weights := getattr(model, "class_weight", None), dict):
+        model.class_weight = {code: weights.get(c, 1.0) for code, c in enumerate(classes.tolist())}
+    return method
+
+
+def _first_round(folds: list[Fold], codes: np.ndarray, design: Design, seed: int) -> float:
+    """The shuffled-label test's statistic, from folds that are already fitted."""
+    return shuffling.round_score(
+        lambda _, split: folds[split.fold].predicted,
+        codes,
+        design.groups,
+        seed,
+        batches=design.strata,
+    )
 
 
 def _refit_test(
-    estimator: Any,
+    method: Predictor,
     problem: Problem,
     codes: np.ndarray,
     folds: list[Fold],
@@ -113,18 +141,17 @@ def _refit_test(
     counted: Callable[[Iterable[float]], Iterator[float]],
 ) -> shuffling.ShuffleTest:
     """The real and the shuffled labels go through the same estimator and the same statistic."""
-    labels = codes, problem.groups, seed
+    if effort.iterations is not None:
+        method = clone(method).set_params(estimator__iterations=effort.iterations)
+    arguments = partial(predict_fold, method, problem), codes, problem.design.groups, seed
+    batches = problem.design.strata
     if effort.iterations is None:
-        predict = partial(predict_fold, estimator, problem)
-        # The first round of `folds` is exactly what `predict` would give.
-        observed = shuffling.round_score(lambda _, split: folds[split.fold].predicted, *labels)
+        observed = _first_round(folds, codes, problem.design, seed)
     else:
-        shortened = clone(estimator).set_params(iterations=effort.iterations)
-        predict = partial(predict_fold, shortened, problem)
-        [observed] = pool([partial(shuffling.round_score, predict, *labels)])
+        [observed] = pool([partial(shuffling.round_score, *arguments, batches=batches)])
     settled = False
     numbers = takewhile(lambda _: not settled, range(effort.shuffles))
-    score = partial(shuffling.shuffled_score, predict, *labels, observed)
+    score = partial(shuffling.shuffled_score, *arguments, observed, batches=batches)
     scores = counted(pool(partial(score, number) for number in numbers))
     test = shuffling.sequential_test(observed, scores, effort.shuffles)
     settled = True

@@ -14,12 +14,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from widesvm.cli import options
+from widesvm.cli import design_options, options
 from widesvm.cli.options import whole_number
 from widesvm.evaluation.methods import METHODS
 
 METRICS = {
     "balanced_accuracy": "Held-out balanced accuracy",
+    "auc": "Held-out AUC",
     "accuracy": "Held-out accuracy",
     "macro_f1": "Held-out macro-F1",
     "n_features": "Features used",
@@ -29,6 +30,7 @@ METRICS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_data_arguments(parser)
     options.add_run_arguments(parser)
+    design_options.add_arguments(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on a Dask cluster")
     study = parser.add_argument_group("study")
     search = parser.add_argument_group("searches (mdsh, ga, pso, gwo, hho, random)")
@@ -45,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, type=whole_number(low), default=default, metavar="N", help=text)
     search.add_argument(
         "--sparsity", type=float, default=0.01, metavar="X", help="the paper's λ (default: 0.01)"
+    )
+    study.add_argument(
+        "--max-features", type=whole_number(1), metavar="N", help="a cap for all methods but linear"
     )
     study.add_argument(
         "--baseline", help="the others are tested against it (default: mdsh, or the first)", **name
@@ -69,16 +74,18 @@ def run(args: argparse.Namespace) -> int:
     from widesvm.estimators.base import check_number
     from widesvm.evaluation.methods import make_method
     from widesvm.evaluation.tables import summary_table
-    from widesvm.study.run import run_study, study_settings
+    from widesvm.study.run import run_study, study_data, study_settings
 
     check_number("--sparsity", args.sparsity)
     record = args.out / "comparison.json"
     replace = argparse.Namespace(**{**vars(args), "overwrite": args.overwrite or record.is_file()})
     options.check_output(replace, compare_files.NAMES)
-    table = options.read_data(args)
+    table = options.read_data(args, metadata=design_options.batch_columns(args))
     name = " ".join(Path(args.data).name.encode(errors="replace").decode().split())
-    data = {name: (table.X, table.y, table.groups)}
+    data = {name: study_data(name, table, design_options.given(args))}
     search = {key: getattr(args, key) for key in ("population", "iterations", "sparsity")}
+    if args.max_features:
+        search["max_features"] = args.max_features
     methods = {method: make_method(method, **search) for method in names}
     protocol = {"trials": args.trials, "folds": args.folds, "seed": args.seed}
     if record.is_file() and not args.overwrite:

@@ -1,7 +1,7 @@
 """The one held-out step: fit any classifier on a training part, and predict the rest."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,31 +25,48 @@ class HeldOut:
 
     model: Any
     X: Any
-    predicted: np.ndarray
-    seconds: float
-    cpu_seconds: float
+    batches: Any = None
+    predicted: np.ndarray = field(init=False)
+    seconds: float = field(init=False)
+    cpu_seconds: float = field(init=False)
+
+    def ask(self, method: str) -> Any:
+        """What that method of the model says of the held-out samples."""
+        options = {} if self.batches is None else {"batches": self.batches}
+        return getattr(self.model, method)(self.X, **options)
 
     def scores(self) -> np.ndarray | None:
         """Decision values or, failing that, probabilities. Of two classes, the later one's."""
         if hasattr(self.model, "decision_function"):
-            return np.asarray(self.model.decision_function(self.X), float)
+            return np.asarray(self.ask("decision_function"), float)
         if hasattr(self.model, "predict_proba"):  # rounded, since equal vote shares must tie
-            chances = np.asarray(self.model.predict_proba(self.X), float).round(12)
+            chances = np.asarray(self.ask("predict_proba"), float).round(12)
             return chances[:, 1] if chances.shape[1] == 2 else chances
         return None
 
 
-def hold_out(estimator: Any, X: Any, y: np.ndarray, split: Split, groups: Any = None) -> HeldOut:
-    """Fit a copy of `estimator`, seeded from the split, on `split.train` alone."""
-    model, train, test = seeded(estimator, split.seed), rows(X, split.train), rows(X, split.test)
-    options = {} if groups is None else route_groups(model, rows(groups, split.train))
+def hold_out(
+    estimator: Any, X: Any, y: np.ndarray, split: Split, groups: Any = None, **per_sample: Any
+) -> HeldOut:
+    """Fit a copy of `estimator`, seeded from the split, on `split.train` alone.
+
+    `per_sample` are further arguments of its `fit`. Of these, `batches` also go to `predict`.
+    """
+    model, train = seeded(estimator, split.seed), rows(X, split.train)
+    held = HeldOut(model, rows(X, split.test), rows(per_sample.get("batches"), split.test))
+    options = {name: rows(values, split.train) for name, values in per_sample.items()}
+    if groups is not None:
+        options |= route_groups(model, rows(groups, split.train))
     wall, cpu = time.perf_counter(), time.process_time()
     model.fit(train, y[split.train], **options)
-    predicted = np.asarray(model.predict(test)).reshape(len(test))
-    return HeldOut(model, test, predicted, time.perf_counter() - wall, time.process_time() - cpu)
+    held.predicted = np.asarray(held.ask("predict")).reshape(len(split.test))
+    held.seconds, held.cpu_seconds = time.perf_counter() - wall, time.process_time() - cpu
+    return held
 
 
 def rows(X: Any, positions: np.ndarray) -> Any:
+    if X is None:
+        return None
     return X.iloc[positions] if isinstance(X, pd.DataFrame) else np.asarray(X)[positions]
 
 

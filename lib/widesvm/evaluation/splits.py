@@ -1,7 +1,7 @@
 """Outer splits: repeated stratified k-fold, the same for every method."""
 
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from widesvm.estimators.folds import class_counts, deal_groups
 
 MIN_CLASS = 3  # one to hold out, and two for the folds inside the training part
 _DRAWS = 200
+_FEW_BATCHES, _LARGE_BATCH = 12, 10
 
 
 class Split(NamedTuple):
@@ -33,12 +34,14 @@ def outer_splits(
     repeats: int = 6,
     folds: int = 5,
     seed: int = 0,
+    batches: np.ndarray | None = None,
 ) -> list[Split]:
     """The first `trials` splits or, without that, `repeats` whole rounds of folds.
 
     Asking for more keeps the earlier ones. No group straddles a split. Every test part holds
     every class, so that balanced accuracy means the same in each: a class with fewer samples (or
-    groups) than `folds` lowers the number of folds.
+    groups) than `folds` lowers the number of folds. With `batches`, numbered from 0, each
+    class of each batch is spread evenly too.
     """
     check_count("trials", 1 if trials is None else trials)
     check_count("repeats", repeats)
@@ -46,7 +49,13 @@ def outer_splits(
     check_count("seed", seed, low=0)
     members, counts = _class_counts(np.asarray(y), groups)
     folds = min(folds, int(np.count_nonzero(counts, axis=0).min()))
-    rounds = (_deal(counts, folds, np.random.default_rng([seed, r]))[members] for r in count())
+    cells = counts
+    if batches is not None:
+        cells = class_counts(
+            members, pd.factorize(batches * len(members) + pd.factorize(np.asarray(y))[0])[0]
+        )
+    generators = (np.random.default_rng([seed, repeat]) for repeat in count())
+    rounds = (_deal(counts, cells, folds, rng)[members] for rng in generators)
     splits = (
         Split(
             repeat * folds + fold,
@@ -60,6 +69,18 @@ def outer_splits(
         for fold in range(folds)
     )
     return list(islice(splits, trials or repeats * folds))
+
+
+def batch_splits(codes: np.ndarray, groups: Any, batches: np.ndarray, seed: int) -> list[Split]:
+    """If the batches are few, a split that holds out each large one that has two classes."""
+    members, splits = encode_groups(groups, len(codes)), []
+    for batch in range(batches.max() + 1) if batches.max() < _FEW_BATCHES else ():
+        test = np.flatnonzero(batches == batch)
+        train = np.flatnonzero(~np.isin(members, members[test]))
+        units = np.count_nonzero(class_counts(members, codes)[np.unique(members[train])], axis=0)
+        if len(test) >= _LARGE_BATCH and np.ptp(codes[test]) and units.min() >= MIN_CLASS:
+            splits.append(Split(batch, 0, batch, seed, train, test))
+    return splits
 
 
 def _class_counts(y: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
@@ -84,11 +105,13 @@ def _class_counts(y: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, 
     return members, counts
 
 
-def _deal(counts: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+def _deal(
+    counts: np.ndarray, cells: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
     """A fold for each group, dealt again until every fold holds every class."""
-    for _ in range(_DRAWS):
-        homes, held = deal_groups(counts, folds, rng)
-        if held.all():
+    for draw in range(_DRAWS):  # tiny cells can keep a class from a fold, so give up on them soon
+        homes = deal_groups(cells if draw < 10 else counts, folds, rng)[0]
+        if (np.eye(folds)[homes].T @ counts).all():
             return homes
     raise ValueError(
         f"The groups cannot be dealt into {folds} folds that each hold every class. "

@@ -13,6 +13,7 @@ def summary_table(summary: pd.DataFrame, labels: Mapping[str, str] = LABELS) -> 
         "Trials": _text(summary["trials"], "d"),
         "Balanced accuracy": _text(summary["balanced_accuracy"], ".3f"),
         "95% interval": _interval(summary, ".2f"),
+        **({"AUC": _text(summary["auc"], ".3f")} if summary["auc"].notna().all() else {}),
         "Accuracy": _text(summary["accuracy"], ".3f"),
         "Macro-F1": _text(summary["macro_f1"], ".3f"),
         "Search accuracy": _text(summary["search_accuracy"], ".3f"),

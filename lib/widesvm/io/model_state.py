@@ -37,6 +37,13 @@ PARTS = {
     "Kernel": Stored("widesvm.solvers.kernels"),
     "Stream": Stored("widesvm.solvers.sgd.online"),
     "PanelScores": Stored("widesvm.estimators.panel.scores", f"{_INPUT} quantiles_ heights_"),
+    "CountNormaliser": Stored(
+        "widesvm.estimators.counts", f"{_INPUT} needed_ reference_ by_total_ kept_ floor_"
+    ),
+    "LevelNormaliser": Stored(
+        "widesvm.estimators.level",
+        f"{_INPUT} needed_ reference_ undetected_ kept_ floor_ deciles_",
+    ),
     "StandardScaler": Stored(
         "sklearn.preprocessing", f"{_INPUT} n_samples_seen_ mean_ var_ scale_"
     ),

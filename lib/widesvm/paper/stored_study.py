@@ -85,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         run_trial(make_method("mdsh", iterations=2), X, y, outer_splits(y)[0])  # compile, untimed
         for table, arguments in designs.items():
             print(f"{table}:", file=sys.stderr)
-            study = run_study(*arguments, args.store, args.jobs, args.scheduler)
+            study = run_study(*arguments, args.store, args.jobs, args.scheduler, design=False)
             if len(study.failures):
                 raise ValueError(f"{table} is incomplete, so its files were left as they were.")
             save_results(study, args.out, table)

@@ -2,17 +2,17 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from widesvm.assessment.assess import Assessment
+from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.result import Assessment
 from widesvm.assessment.shuffling import COMPLETE_ROUNDS
 from widesvm.evaluation.methods import LABELS
-from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve, short_name
-from widesvm.plots.roc import plot_roc
+from widesvm.plots.errors import plot_errors_of
+from widesvm.plots.panel import plot_frequencies, plot_heatmap, plot_size_curve
+from widesvm.plots.probabilities import plot_probabilities
 from widesvm.plots.search import plot_history
 from widesvm.plots.style import GREY, PALETTE
 
@@ -62,42 +62,25 @@ def plot_panel(assessment: Assessment) -> Figure:
 
 def plot_errors(assessment: Assessment) -> Figure:
     """ROC curves, each class against the rest, and the confusion matrix; both held out."""
-    labels, repeats = assessment.labels, assessment.summary["repeats"]
-    classes = assessment.model.classes_
-    crowded = len(classes) > 4 or max(len(str(label)) for label in classes) > 16
-    height = 8 + 0.2 * min(len(classes), 30) if crowded else 4
-    fig = plt.figure(figsize=(8.2, height))
-    parts = fig.subfigures(1 + crowded, 2 - crowded, squeeze=False)
-    left, right = (part.subplots() for part in parts.flat)
-    left.set_prop_cycle(cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE[:7]))
-    for label, scores in assessment.scores.items():
-        plot_roc(labels == label, {short_name(label): scores.to_numpy().reshape(repeats, -1)}, left)
-    if crowded:
-        plt.setp(
-            left.get_legend(), loc="upper left", bbox_to_anchor=(1.02, 1), visible=len(classes) < 22
-        )
-    left.set_title("ROC" if len(classes) == 2 else "ROC, each class against the rest")
-    counts = pd.crosstab(assessment.predictions["label"], assessment.predictions["predicted"])
-    _plot_confusion(counts.reindex(classes, columns=classes, fill_value=0) / repeats, right)
-    right.set_title("Samples" if repeats == 1 else f"Samples, mean of {repeats} rounds")
-    return fig
+    model, scores = Predictor.of(assessment.model), assessment.scores
+    if model.positive_at_ == 0:
+        scores = -scores.set_axis(model.classes_[:1], axis=1)
+    return plot_errors_of(
+        assessment.predictions, scores, model.classes_, assessment.summary["repeats"]
+    )
 
 
-def _plot_confusion(counts: pd.DataFrame, ax: Axes) -> None:
-    recall = counts.div(counts.sum(axis=1), axis=0).to_numpy()
-    ax.imshow(recall, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), count in np.ndenumerate(counts.to_numpy()):
-        if len(counts) <= 6 or (count and len(counts) <= 20):
-            colour = "white" if recall[row, column] > 0.6 else "black"
-            size = min(10, 100 / len(counts))
-            text = f"{round(count, 1):g}"
-            ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
-    names = [short_name(label) for label in counts.index]
-    slant: dict = {"rotation": 40, "ha": "right"} if len("".join(names)) > 30 else {}
-    ax.set_xticks(range(len(names)), names, **slant)
-    ax.set_yticks(range(len(names)), names)
-    ax.set(xlabel="Predicted", ylabel="True")
-    ax.spines[:].set_visible(False)
+def plot_calibration(assessment: Assessment) -> Figure | None:
+    """The held-out probabilities against what happened and, of two classes, the decision curve."""
+    if assessment.probabilities.empty:
+        return None
+    model, data = assessment.model, assessment.summary["data"]
+    codes = model.classes_.searchsorted(assessment.predictions["label"].to_numpy())
+    at, given = model.positive_at_, model.prevalence is not None
+    prevalence = model.class_shares_[at] if given and at is not None else None
+    repeated = len(codes) / (data["groups"] or data["samples"])
+    chances = assessment.probabilities.to_numpy()
+    return plot_probabilities(codes, chances, model.classes_, at, prevalence, repeated)
 
 
 def plot_sizes(assessment: Assessment) -> Figure:

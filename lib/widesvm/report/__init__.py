@@ -1,9 +1,9 @@
 """The results folder of `widesvm select`, and its report. The command line imports this early."""
 
 MODEL, ASSESSMENT, SUMMARY = "model.npz", "assessment.npz", "summary.json"
-PANEL, HELD_OUT = "panel.csv", "heldout.csv"
+PANEL, FORMULA, HELD_OUT = "panel.csv", "formula.csv", "heldout.csv"
 NOTEBOOK, PAGE = "report.ipynb", "report.html"
-NAMES = (MODEL, ASSESSMENT, SUMMARY, PANEL, HELD_OUT, NOTEBOOK, PAGE)
+NAMES = (MODEL, ASSESSMENT, SUMMARY, PANEL, FORMULA, HELD_OUT, NOTEBOOK, PAGE)
 
 VALIDATION, VALIDATION_SUMMARY = "validation.npz", "validation.json"
 PREDICTIONS, GENES = "predictions.csv", "genes.csv"

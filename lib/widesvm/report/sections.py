@@ -2,11 +2,13 @@
 
 import pandas as pd
 
-from widesvm.assessment.assess import Assessment
+from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.result import Assessment
 from widesvm.evaluation.methods import LABELS
 from widesvm.plots.style import PALETTE
-from widesvm.report import wording
+from widesvm.report import methods_wording, wording
 from widesvm.report.blocks import Block, banner, paragraphs, table
+from widesvm.report.formula import formula_section
 
 
 def verdict(assessment: Assessment) -> Block:
@@ -17,16 +19,45 @@ def verdict(assessment: Assessment) -> Block:
 
 
 def accuracy(assessment: Assessment) -> Block:
-    rows = assessment.methods
+    rows = assessment.methods.assign(method=lambda t: t["method"].map(lambda m: LABELS.get(m, m)))
+    test = f"Shuffled-label test. {methods_wording.shuffled_labels(assessment.summary)}"
+    return _accuracies(rows) + paragraphs(test)
+
+
+def _accuracies(rows: pd.DataFrame) -> Block:
     columns = {
-        "Method": [LABELS.get(name, name) for name in rows["method"]],
+        "Method": rows["method"],
         "Balanced accuracy": rows["balanced_accuracy"].map("{:.1%}".format),
         "95% interval": list(map(wording.interval, rows["low"], rows["high"])),
         "Accuracy": rows["accuracy"].map("{:.1%}".format),
+        **({"AUC": rows["auc"].map("{:.2f}".format)} if "auc" in rows else {}),
         "Mean features": rows["n_features"].map("{:,.0f}".format),
     }
-    test = paragraphs(f"Shuffled-label test. {wording.shuffled_labels(assessment.summary)}")
-    return table(pd.DataFrame(columns), words=("Method",)) + test
+    return table(pd.DataFrame(columns), words=("Method",))
+
+
+def added_value(assessment: Assessment) -> Block | None:
+    s = assessment.summary
+    if not (added := s.get("added_value")):
+        return None
+    rows = [added["clinical"], assessment.methods.iloc[0].to_dict(), added["combined"]]
+    names = ["Covariates alone", "Panel alone", "Both"]
+    text = paragraphs(
+        f"To the covariates ({', '.join(s['design']['covariates'])}), the panel adds "
+        f"{wording.gain(s)} of balanced accuracy, on the same splits. Both models with covariates "
+        "are logistic regressions. The saved model is the panel alone."
+    )
+    return text + _accuracies(pd.DataFrame(rows).assign(method=names))
+
+
+def formula(assessment: Assessment) -> Block:
+    text = Block()
+    if row := assessment.summary.get("formula"):
+        text = paragraphs(
+            f"Refitted on each training part, the formula has a held-out balanced accuracy of "
+            f"{row['balanced_accuracy']:.1%} ({wording.interval(row['low'], row['high'])})."
+        )
+    return text + formula_section(Predictor.of(assessment.model))
 
 
 def panel(assessment: Assessment) -> Block:
@@ -38,6 +69,8 @@ def panel(assessment: Assessment) -> Block:
         "Effect size": rows["effect_size"].map("{:z.2f}".format),
         "AUC": rows["auc"].map("{:.2f}".format),
     }
+    if "observed" in rows and (rows["observed"] != "all").any():
+        columns["Observed"] = rows["observed"]
     for column, title in (("substitutes", "Substitutes (r)"), ("partner", "Acts jointly with")):
         if column in rows and any(rows[column]):
             columns[title] = rows[column]
@@ -54,7 +87,7 @@ def panel(assessment: Assessment) -> Block:
             f"These are the first {len(rows)} of {s['n_features']:,}; panel.csv has them all."
         )
     doubt = "" if s["found"] else _NOT_A_FINDING
-    words = "Feature", "Direction", "Substitutes (r)", "Acts jointly with"
+    words = "Feature", "Direction", "Observed", "Substitutes (r)", "Acts jointly with"
     return paragraphs(doubt, " ".join(notes)) + table(pd.DataFrame(columns), words)
 
 
@@ -62,7 +95,19 @@ def recalls(assessment: Assessment) -> Block:
     rows = assessment.predictions
     right = (rows["label"] == rows["predicted"]).groupby(rows["label"]).mean()
     shares = ", ".join(f"{share:.0%} of “{label}”" for label, share in right.items())
-    return paragraphs(f"Held out, the method recognises {shares}.")
+    s, texts = assessment.summary, [f"Held out, the method recognises {shares}."]
+    if wording.within_batches(s):
+        texts[0] += " These shares and the figures below pool the batches, unlike the headline."
+    if s.get("positive") is not None:
+        texts.append(
+            f"It has {wording.detection(s)}{', within batches' * wording.within_batches(s)}."
+        )
+    for name in ("sensitivity", "specificity"):
+        if aim := s.get("choices", {}).get(name):
+            texts[-1] += (
+                f" Each training part set its own threshold, aiming at a {name} of {aim:.0%}."
+            )
+    return paragraphs(*texts)
 
 
 def sizes(assessment: Assessment) -> Block:
@@ -75,11 +120,7 @@ def sizes(assessment: Assessment) -> Block:
 
 
 def methods(assessment: Assessment) -> Block:
-    s = assessment.summary
-    notes = s["data"].get("notes")
-    return paragraphs(
-        *wording.methods(s), f"On reading the file: {' '.join(notes)}" if notes else ""
-    )
+    return paragraphs(*methods_wording.methods(assessment.summary))
 
 
 _NOT_A_FINDING = (

@@ -1,12 +1,19 @@
 """What a summary means, in plain sentences: for the terminal, summary.json and the report."""
 
+from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
+from widesvm.assessment.sample_level import PREDICTS
 from widesvm.assessment.shuffling import ALPHA
-from widesvm.evaluation.methods import LABELS, SEARCHES
+from widesvm.evaluation.methods import LABELS
 
 Summary = dict[str, Any]
+PROPERTIES = {
+    "depth": "sequencing depth",
+    "level": "overall level",
+    "missing": "share of missing values",
+}
 
 
 def count(number: int, noun: str) -> str:
@@ -27,15 +34,79 @@ def method_name(s: Summary) -> str:
     return LABELS.get(s["method"]) or s["method"]
 
 
+def confounded(s: Summary) -> bool:
+    return bool(s.get("design", {}).get("confounded"))
+
+
+def within_batches(s: Summary) -> bool:
+    return bool(s.get("design", {}).get("batch")) and not confounded(s)
+
+
 def verdict(s: Summary) -> str:
+    if confounded(s):
+        return (
+            f"The panel cannot be told from the batch: no batch of {_batch_name(s)} holds two "
+            "classes. Nothing counts as found."
+        )
     if s["found"]:
-        return f"A panel of {count(s['n_features'], 'feature')} predicts better than chance."
+        panel = f"A panel of {count(s['n_features'], 'feature')} predicts better than chance"
+        return " ".join([f"{panel}{' within batches' * within_batches(s)}.", *_reservations(s)])
     if _unconfirmed(s):
         return (
             "Not confirmed: the accuracy is above chance, but the full shuffled-label test was "
             "not run. Use --shuffles 19 or more."
         )
-    return "Nothing was found: the panel cannot be told from chance."
+    design = s.get("design", {})
+    causes = [PROPERTIES[name] for name in _predicting(s)] if design.get("normalisation") else []
+    if within_batches(s) and design["batch_p_value"] <= ALPHA:
+        causes.insert(0, f"batch ({_batch_name(s)})")
+    beyond = f"the classes differ in {' and '.join(causes)}, and beyond that " if causes else ""
+    return f"Nothing was found: {beyond}the panel cannot be told from chance."
+
+
+def _batch_name(s: Summary) -> str:
+    return " × ".join(f"“{name}”" for name in s["design"]["batch"])
+
+
+def _predicting(s: Summary) -> dict[str, float]:
+    """The AUC of each property of the samples that predicts their class."""
+    checks = s.get("design", {}).get("checks", {})
+    return {name: check["auc"] for name, check in checks.items() if check["p_value"] <= PREDICTS}
+
+
+def _reservations(s: Summary) -> Iterator[str]:
+    # The level of a few clinical variables is a risk score, and no artefact.
+    if s["data"]["features"] >= 20 and not s.get("design", {}).get("normalisation"):
+        for name, auc in _predicting(s).items():
+            if auc >= s["heldout_auc"] - 0.02:
+                yield f"The {PROPERTIES[name]} alone does as well (AUC {auc:.2f})."
+                yield "That may explain the panel."
+    if better := s.get("trails"):
+        yield (
+            f"It clearly trails a baseline: {LABELS[better]} reaches "
+            f"{s['baselines'][better]['balanced_accuracy']:.1%}, against "
+            f"{s['heldout_balanced_accuracy']:.1%}."
+        )
+    if added := s.get("added_value"):
+        verb = "adds" if added["gain"]["low"] > 0 else "is not shown to add"
+        yield f"It {verb} to the covariates."
+
+
+def gain(s: Summary) -> str:
+    added = s["added_value"]["gain"]
+    return "{:+.1f} points (95% interval {:+.0f} to {:+.0f})".format(
+        *(100 * added[key] for key in ("value", "low", "high"))
+    )
+
+
+def detection(s: Summary) -> str:
+    """Sensitivity and specificity, which mean nothing without the name of the class."""
+    both = [
+        f"{name} {row['value']:.0%} ({interval(row['low'], row['high'])})"
+        for name in ("sensitivity", "specificity")
+        if (row := s[f"heldout_{name}"])
+    ]
+    return f"{', '.join(both)} for “{s['positive']}”"
 
 
 def _unconfirmed(s: Summary) -> bool:
@@ -48,7 +119,13 @@ def figures(s: Summary) -> dict[str, str]:
     """The terminal's summary, held-out accuracy first."""
     held_out = f"{s['heldout_balanced_accuracy']:.1%}"
     bounds = f"95% interval {interval(*s['heldout_interval'])}; chance {s['chance']:.0%}"
-    lines = {"Held-out balanced accuracy": f"{held_out} ({bounds})"}
+    scope = (
+        ", of class and batch together" if confounded(s) else " within batches" * within_batches(s)
+    )
+    lines = {"Held-out balanced accuracy": f"{held_out}{scope} ({bounds})"}
+    lines["Held-out AUC"] = f"{s['heldout_auc']:.2f}"
+    if s["positive"] is not None:
+        lines["Held-out detection"] = detection(s)
     lines["The search's own score"] = f"{s['search_accuracy']:.1%} (not held out: do not report it)"
     lines["Held-out accuracy"] = f"{s['heldout_accuracy']:.1%} (plain share of samples)"
     for name, row in s["baselines"].items():
@@ -56,11 +133,19 @@ def figures(s: Summary) -> dict[str, str]:
         lines[f"Baseline: {LABELS[name]}"] = (
             f"{row['balanced_accuracy']:.1%} (balanced; {features})"
         )
+    lines["Linear formula"] = (
+        f"{s['formula']['balanced_accuracy']:.1%} (balanced; the same features)"
+    )
+    if added := s.get("added_value"):
+        lines["Covariates alone"] = f"{added['clinical']['balanced_accuracy']:.1%} (balanced)"
+        lines["Covariates and panel"] = f"{added['combined']['balanced_accuracy']:.1%}: {gain(s)}"
     return lines | {"Shuffled labels": f"{p_value(s)} ({_test_in_brief(s)})"}
 
 
 def _test_in_brief(s: Summary) -> str:
     test = s["shuffled_labels"]
+    if confounded(s):
+        return "no shuffle within a batch is possible"
     if not test["refitted"]:
         return "held-out labels shuffled; no refitting"
     shortened = f", searches of {test['iterations']} iterations" if test["iterations"] else ""
@@ -73,6 +158,12 @@ def evidence(s: Summary) -> str:
         f"Held-out balanced accuracy is {s['heldout_balanced_accuracy']:.1%} (95% interval "
         f"{interval(low, high)}), where guessing gives {s['chance']:.0%}. "
     )
+    if confounded(s):
+        return text + (
+            "A batch effect alone could give that, and no analysis of these samples can rule it "
+            "out. Do not report these features. Measure both classes in the same batches."
+        )
+    text += "Classes were compared only within a batch. " * within_batches(s)
     if s["found"]:
         return text + f"Shuffled labels rarely do as well ({p_value(s)})."
     if _unconfirmed(s):
@@ -101,55 +192,11 @@ def against_baselines(s: Summary) -> str:
         f"{count(round(row['n_features']), 'feature')}"
         for name, row in s["baselines"].items()
     ]
-    best = max(row["balanced_accuracy"] for row in s["baselines"].values())
     text = f"On the same splits, {' and '.join(parts)}."
-    if best > s["heldout_interval"][1]:
-        text += " A simple baseline lies above this panel's interval, and is the better predictor."
     return (
         f"{text} The search's own score is {s['search_accuracy']:.1%}. The panel was chosen on "
         "the samples that it scores, so do not report it as accuracy."
     )
-
-
-def shuffled_labels(s: Summary) -> str:
-    """Exactly what was and was not tested."""
-    test, grouped = s["shuffled_labels"], s["data"]["groups"] is not None
-    design = (
-        " Groups with one label swapped it as wholes; in groups with several, labels moved only "
-        "within the group."
-        if grouped
-        else ""
-    )
-    if not test["refitted"]:
-        return (
-            "Selection and fitting were not rerun on shuffled labels (by default, because of the "
-            "table's size; --shuffles 19 reruns them). Instead, in each of the first round's "
-            f"{s['folds']} folds, the held-out labels were shuffled {test['shuffles']:,} times "
-            "against the predictions of the model that had not seen them. The best fold scored "
-            f"{test['observed']:.1%}, and {test['as_good']:,} of its shuffles did as well. "
-            f"Multiplied by the number of folds, that gives {p_value(s)}. This test is exact, but "
-            f"less able to detect a weak signal.{design}"
-        )
-    text = (
-        f"One round of {s['folds']}-fold cross-validation, with scaling, selection and tuning "
-        f"redone in every fold, scored {test['observed']:.1%} on the real labels. Rerun on "
-        f"{test['shuffles']} shuffles of them, it did as well in {test['as_good'] or 'none'} "
-        f"({p_value(s)})."
-    )
-    if test["shuffles"] < test["most_shuffles"]:
-        text += (
-            f" The test stopped there, short of {test['most_shuffles']} shuffles, as it could no "
-            f"longer reach p ≤ {ALPHA} (Besag and Clifford's rule)."
-        )
-    elif test["as_good"] == 0:
-        text += " That is the least p-value that so many shuffles allow; --shuffles runs more."
-    if test["iterations"]:
-        text += (
-            f" For this test alone, on real and shuffled labels alike, each search ran for "
-            f"{test['iterations']} iterations rather than {s['parameters']['iterations']}. The "
-            "full search was not run on shuffled labels; --shuffles 19 runs it."
-        )
-    return text + design
 
 
 def data(s: Summary) -> str:
@@ -159,27 +206,3 @@ def data(s: Summary) -> str:
     source = f"{about['name']}: " if "name" in about else ""
     features = count(about["features"], "feature")
     return f"{source}{count(about['samples'], 'sample')}{groups} ({classes}) and {features}."
-
-
-def methods(s: Summary) -> list[str]:
-    """Paragraphs to adapt for a paper."""
-    settings = {key: value for key, value in s["parameters"].items() if key not in _UNSAID}
-    listed = ", ".join(f"{key}={value!r}" for key, value in settings.items())
-    kind = " search over genes, C and γ of an RBF SVM" if s["method"] in SEARCHES else ""
-    unit = "groups, each counted once" if s["data"]["groups"] else "samples"
-    rounds = f"{count(s['repeats'], 'round')} of stratified {s['folds']}-fold cross-validation"
-    versions = ", ".join(f"{name} {version}" for name, version in s["versions"].items())
-    return [
-        f"Features were selected with widesvm's {method_name(s)}{kind} ({listed}). Balanced "
-        f"accuracy, the mean recall of the classes, was estimated by {rounds}"
-        f"{' that kept each group together' if s['data']['groups'] else ''}. Imputation, scaling, "
-        "selection and tuning used each training part alone. The 95% interval is Wilson's, at the "
-        f"effective number of {unit}, with Nadeau and Bengio's (2003) correction for overlapping "
-        "training parts. A result counts as found if that interval lies above chance and the "
-        f"shuffled-label test gives p ≤ {ALPHA}. The saved model was fitted on all samples; "
-        "held-out figures describe the procedure that made it.",
-        f"Seed {s['seed']}. Versions: {versions}. Data hash {s['data']['fingerprint'][:16]}.",
-    ]
-
-
-_UNSAID = ("class", "n_jobs", "random_state", "verbose")

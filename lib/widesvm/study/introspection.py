@@ -10,6 +10,8 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 
+from widesvm.assessment.predictor import Predictor
+
 CURVE_COLUMNS = ["evaluations", "best_score", "n_features"]
 
 
@@ -59,6 +61,8 @@ def convergence_curve(model: Any) -> pd.DataFrame:
 
 
 def _inner(model: Any) -> list[Any]:
+    if isinstance(model, Predictor):
+        return [model.estimator_]
     if isinstance(model, Pipeline):
         return [step for _, step in model.steps if hasattr(step, "fit")]
     return [model.best_estimator_] if hasattr(model, "best_estimator_") else []

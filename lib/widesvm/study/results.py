@@ -17,7 +17,7 @@ KEY = ["dataset", "method", "trial"]
 _SPLIT_COLUMNS = ["repeat", "fold", "seed", "n_train", "n_test"]
 METRICS = [
     *("accuracy", "balanced_accuracy", "macro_f1", "n_features", "search_score"),
-    *("search_accuracy", "evaluations", "C", "gamma", "seconds", "cpu_seconds"),
+    *("search_accuracy", "evaluations", "C", "gamma", "seconds", "cpu_seconds", "auc"),
 ]
 _CURVE_TYPES = {"dataset": str, "method": str, "trial": int} | dict.fromkeys(CURVE_COLUMNS, float)
 
@@ -101,7 +101,7 @@ class Study:
                     "low": low,
                     "high": high,
                     **part[["accuracy", "macro_f1", "search_accuracy", "search_score"]].mean(),
-                    **part[["n_features", "evaluations"]].mean(),
+                    **part.reindex(columns=["auc", "n_features", "evaluations"]).mean(),
                     "stability": statistics.stability(self.masks(dataset, method)),
                     **part[["seconds", "cpu_seconds"]].median(),
                 }

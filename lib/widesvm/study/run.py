@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from widesvm.assessment.design import Design, designed
 from widesvm.estimators.base import check_count
 from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
@@ -21,7 +22,7 @@ from widesvm.study.workers import run_jobs
 
 
 def run_study(
-    datasets: Mapping[str, tuple],
+    datasets: Mapping[str, Any],
     methods: Mapping[str, Any] | Iterable[str],
     trials: int = 30,
     store: str | Path | None = None,
@@ -31,12 +32,13 @@ def run_study(
     folds: int = 5,
     seed: int = 0,
     progress: bool = True,
+    design: bool | Mapping[str, Any] = True,
 ) -> Study:
     """Measure every method on the same held-out splits of every data set.
 
     Parameters
     ----------
-    datasets : name: (X, y) or (X, y, groups).
+    datasets : name: (X, y), (X, y, groups) or a `Table`.
     methods : name: unfitted scikit-learn classifier; or a list of the names in `methods.METHODS`.
     trials : splits for each data set; 30 is six rounds of 5-fold.
     store : a folder that keeps each finished trial. One is reused only if its data, split, seed,
@@ -45,6 +47,9 @@ def run_study(
     scheduler : the address of a Dask scheduler, to run the trials there instead.
     folds, seed : of the splits. `seed` also sets every `random_state` in every estimator.
     progress : show a bar with the time left.
+    design : repeated individuals, batches, counts and levels are dealt with as in `assess`, for
+        every method alike. A dict gives its `batch`, `normalise` or `groups="none"`. With False,
+        the methods get the values and groups as they are.
 
     A trial that fails is warned of and listed in `failures`, and the next run tries it again.
     """
@@ -52,10 +57,10 @@ def run_study(
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError("datasets must be a dict of name: (X, y) or (X, y, groups).")
     check_count("trials", trials)
-    data = {name: checked_data(name, parts) for name, parts in datasets.items()}
+    data = {name: study_data(name, parts, design) for name, parts in datasets.items()}
     splits = {
-        name: outer_splits(y, trials, groups, folds=folds, seed=seed)
-        for name, (_, y, groups) in data.items()
+        name: outer_splits(y, trials, plan.groups, folds=folds, seed=seed, batches=plan.strata)
+        for name, (_, y, plan) in data.items()
     }
     settings = study_settings(data, estimators, trials, folds, seed)
     # Without a store, a key need only tell this run's trials apart.
@@ -66,13 +71,19 @@ def run_study(
 
     keys, jobs = {}, {}
     for trial in range(trials):  # outermost, so that the pace so far predicts the time left
-        for dataset, (X, y, groups) in data.items():
+        for dataset, (X, y, plan) in data.items():
             split = splits[dataset][trial]
-            context = settings["versions"], settings["datasets"][dataset]["fingerprint"], split
+            context = (
+                settings["versions"],
+                settings["datasets"][dataset]["fingerprint"],
+                split,
+                plan.strata,
+                plan.normaliser,
+            )
             shared = fingerprint(context)
             for method, estimator in estimators.items():
                 key = keys[dataset, method, trial] = fingerprint((shared, code[method]))
-                jobs[key] = estimator, X, y, split, groups
+                jobs[key] = estimator, X, y, split, plan
     done, errors = _finish(jobs, store, n_jobs, scheduler, progress)
 
     cells = [(d, m, s) for d in data for m in estimators for s in splits[d]]
@@ -90,7 +101,7 @@ def run_study(
 
 
 def _finish(
-    jobs: dict[str, tuple[Any, Any, np.ndarray, Split, np.ndarray | None]],
+    jobs: dict[str, tuple[Any, Any, np.ndarray, Split, Design]],
     folder: str | Path | None,
     n_jobs: int | None,
     scheduler: str | None,
@@ -132,15 +143,40 @@ def _checked_methods(methods: Mapping[str, Any] | Iterable[str]) -> dict[str, An
     return estimators
 
 
+def study_data(
+    name: str, parts: Any, design: bool | Mapping[str, Any] = True
+) -> tuple[Any, np.ndarray, Design]:
+    """X, y and their design, whose decisions it prints. Its own result passes unchanged."""
+    if hasattr(parts, "metadata"):
+        parts = parts.X, parts.y, parts.groups
+    if isinstance(parts, tuple) and parts and isinstance(parts[-1], Design):
+        return parts
+    X, y, groups = checked_data(name, parts)
+    if design is False:
+        return X, y, Design(groups)
+    given = {"groups": parts[2] if len(parts) > 2 else None}
+    given |= {} if design is True else {k: v for k, v in design.items() if v is not None}
+    plan = designed(name, X, parts[1], **given)[3]
+    if plan.confounded:
+        raise ValueError(f"{name}: no method can be measured. {' '.join(plan.notes)}")
+    plan.announce(name)
+    return X, y, plan
+
+
+def _described(X: Any, y: np.ndarray, plan: Design) -> dict[str, Any]:
+    record = describe_data(X, y, plan.groups)
+    return record | {"design": plan.notes} if plan.notes else record
+
+
 def study_settings(
     data: Mapping[str, tuple], estimators: Mapping[str, Any], trials: int, folds: int, seed: int
 ) -> dict[str, Any]:
-    """The record of how a study is run. `data` holds name: (X, y, groups)."""
+    """The record of how a study is run. `data` holds what `study_data` gives."""
     return {
         "trials": int(trials),
         "folds": int(folds),
         "seed": int(seed),
         "versions": versions(),
-        "datasets": {name: describe_data(*parts) for name, parts in data.items()},
+        "datasets": {name: _described(*parts) for name, parts in data.items()},
         "methods": {name: describe(estimator) for name, estimator in estimators.items()},
     }

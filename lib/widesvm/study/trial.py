@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.metrics import f1_score, recall_score
+from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
+from widesvm.assessment.batches import mixed_batches
+from widesvm.assessment.design import Design
+from widesvm.evaluation.balanced_accuracy import mean_auc, shares
 from widesvm.evaluation.held_out import hold_out
 from widesvm.evaluation.splits import Split
 from widesvm.study.introspection import convergence_curve, search_results, selected_features
@@ -26,7 +29,7 @@ class Trial:
 
     Attributes
     ----------
-    metrics : accuracy, balanced_accuracy and macro_f1 on the held-out part; n_features;
+    metrics : accuracy, balanced_accuracy, auc and macro_f1 on the held-out part; n_features;
         search_score, search_accuracy, evaluations, C and gamma (NaN where the estimator has
         none); seconds and cpu_seconds of the fit and the prediction.
     support : for each column of X, whether the model uses it.
@@ -43,23 +46,24 @@ class Trial:
     scores: np.ndarray | None
 
 
-def run_trial(
-    estimator: Any, X: Any, y: ArrayLike, split: Split, groups: ArrayLike | None = None
-) -> Trial:
+def run_trial(estimator: Any, X: Any, y: ArrayLike, split: Split, groups: Any = None) -> Trial:
     """Fit a copy of `estimator`, seeded from the split, on `split.train` alone.
 
-    A process runs one trial at a time, so run trials side by side in processes, not threads.
+    `groups` may be a whole `Design`. A process runs one trial at a time, so run trials side by
+    side in processes, not threads.
     """
-    labels = np.asarray(y)
+    labels, design = np.asarray(y), groups if isinstance(groups, Design) else Design(groups)
+    if design.normaliser is not None or design.strata is not None:
+        estimator = design.predictor(estimator)
     with _whole_process(split.seed):
-        held = hold_out(estimator, X, labels, split, groups)
+        held = hold_out(estimator, X, labels, split, **design.per_sample)
         scores = held.scores()
     model, predicted, truth = held.model, held.predicted, labels[split.test]
     support = selected_features(model, held.X.shape[1])
     macro = {"labels": np.unique(truth), "average": "macro", "zero_division": 0}
     metrics = {
         "accuracy": float(np.mean(predicted == truth)),
-        "balanced_accuracy": float(recall_score(truth, predicted, **macro)),
+        **_within_batches(predicted == truth, scores, truth, held.batches),
         "macro_f1": float(f1_score(truth, predicted, **macro)),
         "n_features": int(support.sum()),
         **search_results(model),
@@ -67,6 +71,20 @@ def run_trial(
         "cpu_seconds": held.cpu_seconds,
     }
     return Trial(metrics, support, convergence_curve(model), predicted, scores)
+
+
+def _within_batches(
+    right: np.ndarray, scores: Any, truth: np.ndarray, batches: Any
+) -> dict[str, float]:
+    """NaN where this part holds no batch with two classes."""
+    codes = np.unique(truth, return_inverse=True)[1]
+    if batches is not None and not mixed_batches(batches, codes).any():
+        return {"balanced_accuracy": np.nan, "auc": np.nan}
+    by_class = np.shape(scores) == (len(codes), *[codes.max() + 1] * (codes.max() > 1))
+    return {
+        "balanced_accuracy": round(float(right @ shares(codes, batches)), 14),
+        "auc": mean_auc(codes, scores, batches) if by_class else np.nan,
+    }
 
 
 @contextmanager

@@ -1,0 +1,217 @@
+"""The design of a study: what, besides the biology, could make samples of one class alike."""
+
+import json
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from widesvm.assessment.batches import batch_columns, crossed, mixed_batches, worth_crossing
+from widesvm.assessment.columns import find_column, names_a_batch
+from widesvm.assessment.covariates import encode
+from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.sample_level import NORMALISATIONS, Checks, choose_normaliser
+from widesvm.assessment.units import find_groups
+from widesvm.estimators.base import check_choice, encode_groups
+from widesvm.evaluation.provenance import checked_data
+from widesvm.evaluation.splits import outer_splits
+
+
+@dataclass
+class Design:
+    """What every fit, split, score and shuffle of one table must respect.
+
+    Attributes
+    ----------
+    groups, batches : a number from 0 for each sample, or None.
+    covariates : a numeric matrix with a row for each sample, or None.
+    normaliser : the unfitted per-sample step that comes before any method, or None.
+    confounded : whether no batch holds two classes.
+    sought : for groups, batch and normalise, False if the user turned it off.
+    checks : how well the samples' depth, level and share of missing values predict the class.
+    notes : each decision, as a sentence.
+    """
+
+    groups: np.ndarray | None = None
+    batches: np.ndarray | None = None
+    covariates: np.ndarray | None = None
+    normaliser: Any = None
+    confounded: bool = False
+    batch_columns: list[str] = field(default_factory=list)
+    batch_names: list[str] = field(default_factory=list)
+    covariate_names: list[str] = field(default_factory=list)
+    sought: dict[str, bool] = field(default_factory=dict)
+    checks: Checks = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def strata(self) -> np.ndarray | None:
+        """The batches within which classes are compared."""
+        return None if self.confounded else self.batches
+
+    @property
+    def per_sample(self) -> dict[str, np.ndarray]:
+        """The arguments of `Predictor.fit` beside X and y."""
+        given = {"groups": self.groups, "batches": self.strata, "covariates": self.covariates}
+        return {name: values for name, values in given.items() if values is not None}
+
+    def announce(self, name: str = "") -> None:
+        """Print the decisions to standard error."""
+        for note in self.notes:
+            print(f"{name}: {note}" if name else f"  {note}", file=sys.stderr)
+
+    def predictor(self, estimator: Any, **options: Any) -> Predictor:
+        return Predictor(estimator, self.normaliser, **options)
+
+
+def metadata_of(y: Any) -> pd.DataFrame:
+    """The metadata that labels from `read_table` carry, for the samples that `y` still holds."""
+    if text := getattr(y, "attrs", {}).get("metadata"):
+        metadata = pd.DataFrame(**json.loads(text))
+        if y.index.isin(metadata.index).all():
+            return metadata.loc[y.index]
+        if len(metadata) == len(y):  # the index was reset or renamed
+            return metadata
+    return pd.DataFrame(index=range(len(y)))
+
+
+def designed(
+    name: str, X: Any, y: Any = None, groups: Any = None, metadata: Any = None, **given: Any
+) -> tuple[Any, np.ndarray, pd.DataFrame, Design]:
+    """The checked features, labels, metadata and design of X and y, or of a `Table` alone."""
+    if y is None:
+        if not isinstance(getattr(X, "metadata", None), pd.DataFrame):
+            raise ValueError(f"Give {name} as X and y, or as a Table from read_study.")
+        metadata, groups = (
+            X.metadata if metadata is None else metadata,
+            X.groups if groups is None else groups,
+        )
+        X, y = X.X, X.y
+    metadata = metadata_of(y) if metadata is None else pd.DataFrame(metadata)
+    if isinstance(y, pd.Series) and y.index.is_unique and {*metadata.index} == {*y.index}:
+        metadata = metadata.loc[y.index]
+    X, labels, _ = checked_data(name, (X, y))
+    return X, labels, metadata, find_design(X, labels, metadata, groups, **given)
+
+
+def find_design(
+    X: Any,
+    labels: np.ndarray,
+    metadata: pd.DataFrame,
+    groups: Any = None,
+    batch: Any = None,
+    covariates: Any = None,
+    normalise: str = "auto",
+) -> Design:
+    """Settle the design from what is given, the metadata and the data; see `assess` for each.
+
+    Raises ValueError where a column may or may not name repeated individuals.
+    """
+    check_choice("normalise", normalise, NORMALISATIONS)
+    design, values = Design(), _numbers(X)
+    given = {"groups": groups, "batch": batch, "normalise": normalise}
+    design.sought = {name: not _is_none(value) for name, value in given.items()}
+    outer_splits(labels, 1)  # its checks of the labels come before any work
+    codes = np.unique(labels, return_inverse=True)[1]
+    if len(metadata) != len(codes):
+        raise ValueError(f"metadata has {len(metadata)} rows, and there are {len(codes)} samples.")
+    units, columns = _column(groups, metadata, "groups"), _column(batch, metadata, "batch")
+    if units and batch is None and names_a_batch(units[0].name):
+        design.notes.append(
+            f"{units[0].name!r} names batches, not individuals, so it is used as one."
+        )
+        units, columns = [], units
+    if not _is_none(groups):
+        named = encode_groups(units[0], len(codes)) if units else None
+        design.groups = find_groups(values, codes, metadata, design.notes, named)
+    try:
+        outer_splits(labels, 1, design.groups)
+    except ValueError as error:
+        raise ValueError(" ".join([*design.notes, str(error)])) from None
+
+    if batch is None and not columns:
+        columns = worth_crossing(batch_columns(metadata, labels), codes)
+    if columns:
+        design.batches, design.batch_names = crossed(columns)
+        design.batch_columns = [str(column.name) for column in columns]
+        design.confounded = not (mixed := mixed_batches(design.batches, codes)).any()
+        design.notes += _batch_notes(design, labels, mixed[design.batches])
+    if adjusted := _column(covariates, metadata, "covariates"):
+        design.covariates = encode(adjusted)
+        design.covariate_names = [str(column.name) for column in adjusted]
+    if values.shape[1] == X.shape[1]:  # a normaliser cannot take text
+        design.normaliser, design.checks = choose_normaliser(
+            values, codes, design.groups, design.strata, normalise
+        )
+    design.notes += _normaliser_notes(design, normalise)
+    return design
+
+
+def _numbers(X: Any) -> np.ndarray:
+    """A study's own estimator may take text columns too. They take no part in the checks."""
+    numeric = pd.DataFrame(X, copy=False).infer_objects().select_dtypes(["number", "bool"])
+    values = numeric.to_numpy(float, na_value=np.nan)
+    if np.isinf(values).any():
+        raise ValueError("X contains infinity. Replace it, or make it a missing value.")
+    return values if values.size else np.zeros((len(values), 1))
+
+
+def _is_none(given: Any) -> bool:
+    return isinstance(given, str) and given.lower() == "none"
+
+
+def _column(given: Any, metadata: pd.DataFrame, option: str) -> list[pd.Series]:
+    """From nothing, names of metadata columns, a DataFrame, or a value for each sample."""
+    if given is None or _is_none(given):
+        return []
+    names = [given] if isinstance(given, str) else given
+    listed = isinstance(names, list | tuple) and len(names) != len(metadata)
+    if listed and all(isinstance(name, str) for name in names):
+        return [find_column(metadata, name, f"--{option}") for name in names]
+    if np.shape(given)[:1] != (len(metadata),):
+        raise ValueError(f"{option} has shape {np.shape(given)}, expected ({len(metadata)},).")
+    frame = pd.DataFrame(given)
+    if isinstance(given, pd.Series | pd.DataFrame) and frame.index.is_unique:
+        frame = frame.loc[metadata.index] if {*frame.index} == {*metadata.index} else frame
+    return [column.rename(name or option) for name, column in frame.items()]
+
+
+def _batch_notes(design: Design, labels: np.ndarray, compared: np.ndarray) -> list[str]:
+    name = " × ".join(map(repr, design.batch_columns))
+    if design.confounded:
+        return [
+            f"No batch of {name} holds two classes, so nothing can tell the classes from the "
+            "batches. If that column is no batch, pass `--batch none`."
+        ]
+    notes = [
+        f"{name} gives {len(design.batch_names):,} batches: classes are compared within each, so "
+        "that a batch effect scores as chance. `--batch none` ignores them."
+    ]
+    if not compared.all():
+        notes.append(
+            f"{(~compared).sum():,} samples are in batches of one class, and are not scored."
+        )
+    if lost := np.setdiff1d(labels, labels[compared]).tolist():
+        notes.append(
+            f"The verdict says nothing of {lost}, which share no batch with another class."
+        )
+    return notes
+
+
+def _normaliser_notes(design: Design, normalise: str) -> list[str]:
+    if design.normaliser is None:
+        return []
+    if "depth" in design.checks:
+        note = (
+            "Read counts: each sample is divided by its size factor, and rare genes are left out."
+        )
+        if design.normaliser.shallow:
+            note += " Depth differs by class, so counts that shallow samples miss are levelled."
+    else:
+        note = "Each sample is quantile-normalised."
+        if normalise == "auto":
+            what = "share of missing values" if design.normaliser.fill_gaps else "overall level"
+            note = f"A sample's {what} predicts its class, so it is taken out. {note}"
+    return [note + " `--normalise none` keeps the values as they are." * (normalise == "auto")]
