@@ -80,7 +80,9 @@ def _within_batches(
     codes = np.unique(truth, return_inverse=True)[1]
     if batches is not None and not mixed_batches(batches, codes).any():
         return {"balanced_accuracy": np.nan, "auc": np.nan}
-    by_class = np.shape(scores) == (len(codes), *[codes.max() + 1] * (codes.max() > 1))
+    by_class = np.shape(scores) == (
+        codes.shape if codes.max() == 1 else (len(codes), codes.max() + 1)
+    )
     return {
         "balanced_accuracy": round(float(right @ shares(codes, batches)), 14),
         "auc": mean_auc(codes, scores, batches) if by_class else np.nan,
