@@ -267,3 +267,12 @@ def test_the_broad_score_keeps_to_the_cap_and_the_users_constraints():
         Predictor(PanelSVC(6, 0, include=forced, exclude=["g0"])).fit(*cohort(0, 200)).complete()
     )
     assert validate(model, *cohort(1, lab=1)).broad_genes == [*forced, "g1", "g2"]
+
+
+def test_strangers_with_equal_values_are_not_taken_for_training_samples():
+    (X, y), (new, truth) = cohort(0), cohort(1, 300)
+    rare = X.iloc[:, :12].quantile(0.8)
+    X, new = ((table[rare.index] > rare) * 1.0 for table in (X, new))
+    assert len(new.merge(X)) > 0
+    result = validate(fitted(X, y), new, truth)
+    assert result.in_training is None and result.scored == 300

@@ -118,8 +118,8 @@ class TrainingReference:
         """Which samples were trained on, even if rescaled since. None if that cannot be told."""
         genes = self._shared(new)
         training = self.values[genes]
-        if not self.whole or len(genes) < 3 or training.duplicated().mean() > len(genes) / 100:
-            return None  # different patients would have equal values
+        if not self.whole or _chance_of_a_match(training) * len(training) * len(new) > 0.01:
+            return None
         found = np.zeros(len(new), bool)
         for cohort in np.unique(self.cohorts):
             own = training[self.cohorts == cohort].drop_duplicates()
@@ -142,6 +142,15 @@ class TrainingReference:
     def _shared(self, new: pd.DataFrame) -> pd.Index:
         present = new.reindex(columns=self.values.columns).notna().any()
         return self.values.columns[present & self.values.notna().any()]
+
+
+def _chance_of_a_match(values: pd.DataFrame) -> float:
+    """That two patients both have the commonest value of every gene."""
+    n, repeats = (
+        len(values),
+        [gene.value_counts(dropna=False).max() - 1 for _, gene in values.items()],
+    )
+    return float(np.prod(np.maximum(repeats, 1 / n) / (n - 1)))
 
 
 def reference_of_scaler(scaler: Any, genes: pd.Index) -> TrainingReference | None:

@@ -57,7 +57,7 @@ class Training:
         telling = np.concatenate([panel, broad[~np.isin(broad, panel)]])
         rest = np.setdiff1d(np.arange(len(genes)), telling)
         spaced = columns(self.values, genes, rest := _evenly(rest, 5 * _WATCHERS))
-        varied = (spaced.nunique() > 2) & (spaced.isna().mean() < 0.2)
+        varied = (spaced.nunique() > 1) & (spaced.isna().mean() < 0.2)
         at = np.concatenate([telling, _evenly(rest[varied.to_numpy(bool)], _WATCHERS)])
         inputs = columns(self.inputs, genes, at)
         return TrainingReference(
