@@ -11,6 +11,7 @@ from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 
 from widesvm import ExactSVC, PanelSVC, datasets, load_model, validate
 from widesvm.assessment.predictor import Predictor
+from widesvm.estimators.counts import CountNormaliser
 from widesvm.io.predictions import needed_features, prediction_table
 from widesvm.report import validation_wording as wording
 
@@ -177,7 +178,7 @@ def test_so_are_the_other_samples_of_those_patients(model):
     old, labels = cohort(0, 80)
     X, y, _ = pooled(cohort(1, 20), (old[:1], labels[:1]))
     result = validate(model, X, y, groups=np.arange(21) % 20)
-    assert (result.in_training, result.groups) == (2, 19)
+    assert (result.in_training, result.scored) == (2, 19)
 
 
 @pytest.mark.parametrize(
@@ -276,3 +277,28 @@ def test_strangers_with_equal_values_are_not_taken_for_training_samples():
     assert len(new.merge(X)) > 0
     result = validate(fitted(X, y), new, truth)
     assert result.in_training is None and result.scored == 300
+
+
+def test_patients_of_a_new_kind_beside_ordinary_ones_are_no_change_of_scale(model):
+    X = cohort(1, 100)[0]
+    strange = X + np.random.default_rng(0).normal(0, 1.2, len(GENES))
+    assert prediction_table(model, pd.concat([X[::2], strange[1::2]]))["predicted"].notna().all()
+    with pytest.raises(ValueError, match="not on the training scale"):
+        prediction_table(model, strange)
+
+
+def test_a_model_of_counts_takes_any_depth_and_no_other_unit():
+    def counts(seed):
+        X, y = cohort(seed)
+        return pd.DataFrame(np.random.default_rng(seed).poisson(2**X), X.index, GENES), y
+
+    model, (X, y) = fitted(*counts(0), normaliser=CountNormaliser()), counts(1)
+    table = prediction_table(model, X)
+    pd.testing.assert_frame_equal(prediction_table(model, 3 * X[needed_features(model)]), table)
+    logs, panel = np.log2(X + 1), X[model.panel_genes_]
+    for other, cause in ((logs, "look like logarithms"), (logs - 7, "Negative"), (panel, "lack")):
+        with pytest.raises(ValueError, match=cause):
+            prediction_table(model, other)
+        assert validate(model, other, y).balanced_accuracy > 0.8
+    with pytest.raises(ValueError, match="not whole numbers"):
+        prediction_table(model, X[:1] / 7.3)

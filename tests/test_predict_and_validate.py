@@ -101,8 +101,8 @@ def test_predict_takes_a_model_saved_from_python(run, tmp_path):
 
 def test_validate_writes_its_files_and_names_stay_text(run, tmp_path):
     new, folder = labelled(1, lab=1), tmp_path / "out"
-    new.insert(0, "person", [f"p{row // 2}" for row in range(60)])
-    status, out, _ = run("validate", new, "--groups", "person", "--quiet")
+    new.insert(0, "patient", [f"p{row // 2}" for row in range(60)])
+    status, out, _ = run("validate", new, "--quiet")
     assert status == 0 and {path.name for path in folder.iterdir()} == {*report.VALIDATION_NAMES}
     summary = json.loads((folder / "validation.json").read_bytes())
     table = pd.read_csv(folder / "predictions.csv")
@@ -131,7 +131,9 @@ def test_validate_asks_about_other_class_names_and_replaces_nothing_unasked(run,
     words = "--no-report", "--rename", f"tumour={CASE}"
     assert "beats chance" in run("validate", new, *words)[1]
     assert "already exists" in run("validate", new, *words)[2]
-    assert run("validate", new, *words, "--overwrite")[0] == 0
+    new["patient"] = [f"p{row // 2}" for row in range(60)]
+    assert run("validate", new, *words, "--overwrite", "--groups", "none")[0] == 0
+    assert load_validation(tmp_path / "out").groups is None
     assert main(["validate", str(results), "colon", "--out", str(results), "--overwrite"]) == 1
 
 

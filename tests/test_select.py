@@ -1,7 +1,6 @@
 """`widesvm select` and `widesvm predict`, as a user runs them."""
 
 import csv
-import io
 import json
 import os
 import shutil
@@ -19,7 +18,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from widesvm import ExactSVC, load_model, report, save_model
+from widesvm import load_model, report
 from widesvm.cli import main
 from widesvm.io import limits
 from widesvm.notebooks import execute
@@ -131,55 +130,6 @@ def test_names_stay_text_in_figures_and_spreadsheets(results):
         assert cells >= (
             {"'=SUM(A1)", *GENES[2:]} if name == "panel.csv" else {"'=1+1", *LABELS[:2]}
         )
-
-
-def test_predict_needs_only_the_panel_in_any_order_or_orientation(results, run, tmp_path):
-    new, model = cohort(1, 9).set_index("sample"), load_model(results)
-    panel = new[model.get_feature_names_out()[::-1]]
-    panel.to_csv(tmp_path / "rows.csv")
-    panel.T.rename_axis("gene").to_csv(tmp_path / "columns.tsv", sep="\t")
-    status, out, _ = run("predict", results, tmp_path / "rows.csv")
-    table = pd.read_csv(io.StringIO(out))
-    assert (status, [*table][:3]) == (0, ["sample", "predicted", "score"])
-    assert table.filter(like="probability_").sum(axis=1).round(2).eq(1).all()
-    assert [*table["sample"]] == [*new.index]
-    assert [*table["predicted"].str.lstrip("'")] == [*new["diagnosis"]]
-    assert run("predict", results / "model.npz", tmp_path / "columns.tsv", "--quiet") == (
-        0,
-        out,
-        "",
-    )
-
-
-def test_predict_says_what_is_wrong_with_the_samples(results, run, tmp_path):
-    def predict(table):
-        table.to_csv(tmp_path / "new.csv", index=False)
-        return run("predict", results, tmp_path / "new.csv", "--quiet")
-
-    new = cohort(1, 9)
-    status, out, error = predict(new.drop(columns=["β-actin", "$a_b$"]))
-    assert (status, out, error.count("\n")) == (1, "", 1)
-    assert "β-actin" in error and "$a_b$" in error
-    assert (
-        "not on the training scale" in predict(new.assign(**100 + new.select_dtypes("number")))[2]
-    )
-    new.loc[0, "NA"] = np.nan
-    new.loc[1, new.columns[1:-1]] = np.nan
-    status, out, error = predict(new)
-    assert (status, out.splitlines()[2]) == (0, "s1-1,,,,,")
-    assert "'s1-0' lack values of 'NA'" in error and "no prediction, for 's1-1'" in error
-
-
-def test_predict_takes_a_model_saved_from_python(run, tmp_path):
-    X, y = pd.DataFrame({"a": [0.0, 1, 4, 5], "b": [1.0, 0, 1, 0]}), [-1, -1, 1, 1]
-    model = ExactSVC(kernel="linear").fit(X, y)
-    X[["b", "a"]].to_csv(tmp_path / "new.csv", index=False)
-    save_model(model, tmp_path)
-    table = pd.read_csv(io.StringIO(run("predict", tmp_path, tmp_path / "new.csv")[1]))
-    assert [*table["predicted"]] == y
-    np.testing.assert_allclose(table["score"], model.decision_function(X), rtol=1e-5)
-    save_model(ExactSVC().fit(X.to_numpy(), y), tmp_path)
-    assert "without feature names" in run("predict", tmp_path, tmp_path / "new.csv")[2]
 
 
 def test_a_search_on_a_built_in_set_leads_with_held_out_accuracy(run, tmp_path):

@@ -12,10 +12,11 @@ from widesvm.assessment.alignment import FEWEST, expected_shares
 from widesvm.assessment.positive_class import class_shares
 from widesvm.assessment.predictor import Predictor
 from widesvm.assessment.reference import Placement, TrainingReference, reference_of_scaler
+from widesvm.assessment.steps import FEW_ABSENT
+from widesvm.estimators.counts import CountNormaliser
 from widesvm.evaluation.messages import listed
 
 Align = bool | Literal["auto", "check"]
-_FEW_ABSENT = 0.25  # of the panel
 
 
 @dataclass(repr=False)
@@ -82,7 +83,7 @@ def prepare(
         as_is = model.scaled(values, placed.cohorts)
         far = placed.far if model.reference_ and align is not False else nobody
         shift = placed.shift if reference else None
-        difference = _difference(model, X) if placed.other_scale else ""
+        difference = _difference(model, X) if placed.other_scale else _not_counts(model, X)
         new = NewSamples(measured, values, as_is, as_is, far, reference, shift, difference)
     if align is True or (new.difference and align == "auto"):
         _align(model, new, case_share)
@@ -105,7 +106,7 @@ def _numbers(model: Predictor, X: pd.DataFrame, allow_absent: bool) -> pd.DataFr
     if not len(absent := panel[~panel.isin(X.columns)]):
         return X
     lack = f"The data lacks {len(absent)} of the model's features: {listed(absent, 30)}."
-    most = int(_FEW_ABSENT * len(panel)) if get_tags(model).input_tags.allow_nan else 0
+    most = int(FEW_ABSENT * len(panel)) if get_tags(model).input_tags.allow_nan else 0
     if len(absent) > most:
         limit = f" At most {most} of its {len(panel)} may be absent." if allow_absent else ""
         raise ValueError(lack + limit)
@@ -181,6 +182,19 @@ def _difference(model: Predictor, X: pd.DataFrame) -> str:
         f"{text} The panel's values run from {low:.3g} to {high:.3g}, and in training from "
         f"{was_low:.3g} to {was_high:.3g}. {cause}"
     )
+
+
+def _not_counts(model: Predictor, X: pd.DataFrame) -> str:
+    """Size factors take away the level that would show this in a few samples."""
+
+    def whole(values: np.ndarray) -> bool:
+        return np.sum(values[values > 0] % 1 == 0) >= np.sum(values > 0) / 2
+
+    if not isinstance(model.normaliser_, CountNormaliser) or model.ranges_ is None:
+        return ""
+    if whole(model.ranges_) and not whole(X.to_numpy()):
+        return "The model takes read counts, and most of these values are not whole numbers."
+    return ""
 
 
 def _remedy(samples: int) -> str:

@@ -15,6 +15,7 @@ from widesvm.assessment.scale_check import TrainingScale
 
 _TOLERANCE = 0.35  # of the distance between the classes
 _SLIGHT = 0.25  # a shift that never matters
+_MANY_GENES = 40  # with fewer, to pick the nearest samples would hide a shift
 _COPY = 0.45  # of the distance to the nearest other patient
 
 
@@ -110,7 +111,14 @@ class TrainingReference:
         tolerance = np.inf
         if self.sensitive and len(apart):
             tolerance = max(_TOLERANCE * np.sqrt(np.square(apart).mean()), _SLIGHT)
-        other = most or any(scale.differs(part[kept], tolerance) for scale, part in views)
+
+        def differs(rows: np.ndarray) -> bool:
+            return any(scale.differs(part[rows], tolerance) for scale, part in views)
+
+        # Patients of a kind that training never saw move the mean too, but leave the others be.
+        usual = distances[-1] * scales[-1].lone_limit <= scales[-1].usual
+        two_kinds = len(at) >= _MANY_GENES and usual.sum() >= FEWEST and 0.25 < usual.mean() < 0.75
+        other = most or (differs(kept) and (not two_kinds or differs(usual)))
         shift = max(scale.shift(part[kept])[0] for scale, part in views)
         return Placement(np.full(len(far), cohort), far, shift, bool(other)), distances[-1]
 

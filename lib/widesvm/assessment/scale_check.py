@@ -39,8 +39,8 @@ class TrainingScale:
         self.variances = members @ np.square(residuals).mean(axis=1) / self.counts
         freedom = _effective_genes(residuals)
         self.chance = chdtri(freedom, _FALSE_ALARMS) / freedom  # the most that a mean square gets
-        usual = np.quantile(self.distances(values), 0.98)
-        self.lone_limit = max(_LONE, 1.6 * usual, 1.3 * np.sqrt(self.chance))
+        self.usual = np.quantile(self.distances(values), 0.98)
+        self.lone_limit = max(_LONE, 1.6 * self.usual, 1.3 * np.sqrt(self.chance))
 
     def separation(self) -> np.ndarray:
         """For each gene, the distance between the two classes that differ most in it."""
@@ -63,8 +63,8 @@ class TrainingScale:
         patients = max(np.isfinite(values).sum(axis=0).mean() / self.group_size, 1)
         noise = 1 / patients + self.group_size * np.sum(mix**2 / self.counts)
         # One odd patient moves a small batch's mean by more than normal theory allows.
-        usual = max(mix @ self.variances, self.variances.mean())
-        return distance, np.sqrt(self.chance * usual * noise + (self.lone_limit / patients) ** 2)
+        within = max(mix @ self.variances, self.variances.mean())
+        return distance, np.sqrt(self.chance * within * noise + (self.lone_limit / patients) ** 2)
 
     def spread_differs(self, values: np.ndarray) -> bool:
         if len(values) < FEWEST * self.group_size or values.shape[1] < FEWEST:

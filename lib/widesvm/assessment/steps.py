@@ -9,6 +9,8 @@ from widesvm.assessment.cohort_scaling import CohortScaler
 from widesvm.assessment.reference import TrainingReference
 from widesvm.estimators.selector import SelectingClassifier
 
+FEW_ABSENT = 0.25  # of the genes that a step needs
+
 
 class Steps:
     """The part of a `Predictor` that applies it. Tables have a column for each gene at hand."""
@@ -43,6 +45,12 @@ class Steps:
     def normalised(self, X: pd.DataFrame) -> pd.DataFrame:
         if self.normaliser_ is None:
             return X
+        needed = self.genes_[getattr(self.normaliser_, "needed_", slice(None))]
+        if (absent := np.count_nonzero(~needed.isin(X.columns))) > FEW_ABSENT * len(needed):
+            raise ValueError(
+                f"The data lacks {absent:,} of the {len(needed):,} features by which each sample "
+                "is normalised. Give the whole table, not only the panel."
+            )
         values = self.normaliser_.transform(np.asarray(self._widened(X, np.nan), float))
         table = pd.DataFrame(np.asarray(values), X.index, self.genes_, copy=False)
         return table if X.columns.equals(self.genes_) else table.loc[:, self.genes_.isin(X.columns)]

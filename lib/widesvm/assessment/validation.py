@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from widesvm.assessment.calls import about_broad_score, assumed_shares, broad_genes, calls
+from widesvm.assessment.design import metadata_of
 from widesvm.assessment.gene_effects import gene_effects
 from widesvm.assessment.new_samples import Align, NewSamples, prepare
 from widesvm.assessment.positive_class import class_position
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.units import find_groups
 from widesvm.estimators.base import encode_groups
 from widesvm.evaluation import diagnostic_accuracy as accuracy
 from widesvm.evaluation.probabilities import balanced_brier, calibration_slope
@@ -69,6 +71,7 @@ def validate(
     groups: ArrayLike | None = None,
     *,
     align: Align = "auto",
+    metadata: pd.DataFrame | None = None,
     positive: Any = None,
     case_share: Any = None,
     prevalence: Any = None,
@@ -80,7 +83,8 @@ def validate(
     ----------
     model : from `load_model` or `assess`, or a fitted classifier with a `decision_function`.
     X, y : features, by name and in any order, and labels with the model's class names.
-    groups : patient ids. Each patient counts once in the intervals.
+    groups : patient ids, each of which counts once in the intervals, or "none". By default they are
+        sought in `metadata`, which labels from `read_table` bring along, and in the values.
     align : "auto" aligns the cohort if its scale differs. True always does, and False never.
     positive : of two classes, the one to detect. By default it is the model's.
     case_share, allow_absent : as in `prediction_table`.
@@ -88,13 +92,14 @@ def validate(
         either, PPV and NPV are this cohort's.
     """
     model = _with_positive(Predictor.of(model), positive)
-    X, labels, groups = checked_data("the cohort", (X, y, groups))
-    codes, units = _codes(model, labels), encode_groups(groups, len(labels))
+    metadata = metadata_of(y) if metadata is None else metadata
+    X, labels, _ = checked_data("the cohort", (X, y))
+    codes, notes = _codes(model, labels), list[str]()
     new = prepare(model, X := model.table(X), align, case_share, allow_absent)
     table = calls(model, new, X.index, prevalence).assign(label=model.classes_[codes])
 
     seen = model.reference_.seen(new.values) if model.reference_ else None
-    codes, units = codes[new.measured], units[new.measured]
+    codes, units = codes[new.measured], _units(new, codes, groups, metadata, notes)
     # Other samples of a patient who was trained on are no more new than the one that was.
     trained = np.isin(units, units[seen] if seen is not None else [])
     kept = ~new.far & ~trained
@@ -148,7 +153,8 @@ def validate(
         "in_training": None if seen is None else int(trained.sum()),
         "samples": len(X),
         "scored": len(codes),
-        "groups": None if groups is None else len(set(units)),
+        "groups": len(set(units)) if len(set(units)) < len(codes) else None,
+        "notes": notes,
         "far": int(new.far.sum()),
         "blank": int(np.sum(~new.measured)),
         "classes": [[name, int(np.sum(codes == at))] for at, name in enumerate(names)],
@@ -178,6 +184,18 @@ def _with_positive(model: Predictor, positive: Any) -> Predictor:
     if model.prevalence is not None:  # it was that of the other class
         other.prevalence = dict(zip(model.classes_, model.class_shares_, strict=True))
     return other
+
+
+def _units(
+    new: NewSamples, codes: np.ndarray, groups: Any, metadata: pd.DataFrame, notes: list[str]
+) -> np.ndarray:
+    """The patient of each measured sample, numbered from 0."""
+    rows, found = new.measured, None
+    if not (isinstance(groups, str) and groups.lower() == "none"):
+        given = None if groups is None else encode_groups(groups, len(rows))[rows]
+        present = np.unique(codes[rows], return_inverse=True)[1]
+        found = find_groups(new.values.to_numpy(), present, metadata[rows], notes, given)
+    return encode_groups(found, int(rows.sum()))
 
 
 def _codes(model: Predictor, labels: np.ndarray) -> np.ndarray:

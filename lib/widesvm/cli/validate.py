@@ -60,9 +60,9 @@ def run(args: argparse.Namespace) -> None:
     if unknown := [name for name, _ in args.rename if name not in set(labels)]:
         raise ValueError(f"--rename: the data has no class {unknown[0]!r}.")
     labels = labels.replace(dict(args.rename))
-    validation = validate(
-        model, table.X, labels, table.groups, positive=args.positive, **new_data.choices(args)
-    )
+    groups = args.groups if table.groups is None else table.groups  # None, "none", or the ids
+    given = {"metadata": table.metadata, "positive": args.positive, **new_data.choices(args)}
+    validation = validate(model, table.X, labels, groups, **given)
     validation.summary["data"] = {"name": Path(args.data).name, "notes": table.notes}
     save_validation(validation, args.out, args.overwrite)
 

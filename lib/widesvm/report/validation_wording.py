@@ -73,6 +73,7 @@ def decisions(s: Summary) -> list[str]:
     }
     if parts := [f"{count:,} {why}" for why, count in left_out.items() if count]:
         told.append(f"Of the {s['samples']:,} samples, these are not scored: {', '.join(parts)}.")
+    told += s["notes"]
     if s["absent"]:
         told.append(f"The cohort lacks {listed(s['absent'])}, which count as missing values.")
     if lacking := [name for name, count in s["classes"] if not count]:
