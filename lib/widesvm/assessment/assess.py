@@ -115,7 +115,7 @@ def assess(
         "versions": versions(),
     }
     rows = [{"method": key, **row} for key, row in [(name, own), *baselines.items()]]
-    shown = model.normalised(X)[panel["gene"][:SHOWN_GENES]]
+    shown = model.prepared(X, design.named_strata)[panel["gene"][:SHOWN_GENES]]
     return Assessment(
         model,
         summary,

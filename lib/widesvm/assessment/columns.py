@@ -11,7 +11,8 @@ _UNIT = (
 )
 _BATCH = (
     "site|run|study|cent(er|re)|hospital|clinic|institution|cohort|lab|laboratory|data ?set|chip"
-    "|slide|sentrix|flow ?cell|lane|platform|instrument|scanner|plex|(scan|run|processing) date"
+    "|slide|sentrix|flow ?cell|lane|platform|instrument|scanner|plex"
+    "|(scan|run|processing|extraction|hybridi[sz]ation) date"
 )
 _BEFORE = (
     "sequencing|seq|ms|tmt|extraction|collection|recruitment|recruiting|clinical|study|trial"

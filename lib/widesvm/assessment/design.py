@@ -52,6 +52,11 @@ class Design:
         return None if self.confounded else self.batches
 
     @property
+    def named_strata(self) -> np.ndarray | None:
+        """The same by name, as the saved model knows them."""
+        return None if self.strata is None else np.array(self.batch_names, object)[self.strata]
+
+    @property
     def per_sample(self) -> dict[str, np.ndarray]:
         """The arguments of `Predictor.fit` beside X and y."""
         given = {"groups": self.groups, "batches": self.strata, "covariates": self.covariates}
@@ -74,7 +79,7 @@ def metadata_of(y: Any) -> pd.DataFrame:
             return metadata.loc[y.index]
         if len(metadata) == len(y):  # the index was reset or renamed
             return metadata
-    return pd.DataFrame(index=range(len(y)))
+    return pd.DataFrame(index=y.index if isinstance(y, pd.Series) else range(len(y)))
 
 
 def designed(
@@ -89,10 +94,10 @@ def designed(
             X.groups if groups is None else groups,
         )
         X, y = X.X, X.y
+    X, labels, _ = checked_data(name, (X, y))
     metadata = metadata_of(y) if metadata is None else pd.DataFrame(metadata)
     if isinstance(y, pd.Series) and y.index.is_unique and {*metadata.index} == {*y.index}:
         metadata = metadata.loc[y.index]
-    X, labels, _ = checked_data(name, (X, y))
     return X, labels, metadata, find_design(X, labels, metadata, groups, **given)
 
 
@@ -183,11 +188,11 @@ def _batch_notes(design: Design, labels: np.ndarray, compared: np.ndarray) -> li
     if design.confounded:
         return [
             f"No batch of {name} holds two classes, so nothing can tell the classes from the "
-            "batches. If that column is no batch, pass `--batch none`."
+            "batches. If that column is no batch, pass --batch none."
         ]
     notes = [
         f"{name} gives {len(design.batch_names):,} batches: classes are compared within each, so "
-        "that a batch effect scores as chance. `--batch none` ignores them."
+        "that a batch effect scores as chance. --batch none ignores them."
     ]
     if not compared.all():
         notes.append(
@@ -214,4 +219,4 @@ def _normaliser_notes(design: Design, normalise: str) -> list[str]:
         if normalise == "auto":
             what = "share of missing values" if design.normaliser.fill_gaps else "overall level"
             note = f"A sample's {what} predicts its class, so it is taken out. {note}"
-    return [note + " `--normalise none` keeps the values as they are." * (normalise == "auto")]
+    return [note + " --normalise none keeps the values as they are." * (normalise == "auto")]

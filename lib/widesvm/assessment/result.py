@@ -21,7 +21,7 @@ class Assessment:
     scores : the decision values of those rows; a column for each class or, of two, the second.
     sizes : held-out accuracy by panel size.
     shuffles : a row for each shuffle of the labels.
-    values : the first genes of the panel, in every sample.
+    values : the first genes of the panel, in every sample, as the estimator saw them.
     probabilities : those of the rows of `predictions`, at equal class shares.
     samples : each sample's group, batch and first two principal components.
     characteristics : the metadata, by class.

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from widesvm.assessment import shuffling
@@ -20,7 +19,7 @@ from widesvm.assessment.folds import Fold, Problem, fit_fold, predict_fold
 from widesvm.assessment.predictor import Predictor
 from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
-from widesvm.evaluation.pool import Pool, local_pool
+from widesvm.evaluation.pool import Pool, local_pool, one_thread
 from widesvm.evaluation.splits import batch_splits, outer_splits
 
 BASELINES = ("linear", "ftest")
@@ -94,12 +93,11 @@ def _final_fit(
     n_jobs: int | None,
     verbose: bool,
 ) -> Predictor:
-    model, per_sample = seeded(predictor, seed), design.per_sample
+    model = seeded(predictor, seed)
     own = model.estimator.get_params()
     model.estimator.set_params(n_jobs=n_jobs, **{"verbose": verbose} if "verbose" in own else {})
-    if "batches" in per_sample:  # the saved model knows them by name
-        per_sample["batches"] = np.array(design.batch_names, object)[per_sample["batches"]]
-    with threadpool_limits(1):
+    per_sample = design.per_sample | {"batches": design.named_strata}
+    with one_thread():
         model.fit(X, labels, **per_sample).complete().predict(X[:1])
     for estimator in (model.estimator, model.estimator_):
         estimator.set_params(**own)

@@ -9,6 +9,7 @@ from sklearn.utils import gen_batches
 
 from widesvm.assessment.columns import levels, names_a_batch, names_a_unit
 from widesvm.estimators.normal_scores import normal_scores
+from widesvm.evaluation.messages import listed
 
 _GENES, _NEIGHBOURS, _FEW = 2000, 50, 8
 # (gap, share): replicates are `gap` times nearer each other than any other sample. A small gap
@@ -35,7 +36,7 @@ def find_groups(
             ties.append(values)
             notes.append(
                 f"{name!r} names {values.max() + 1:,} individuals, some with several samples: each "
-                "is kept in one fold and counts once. `--groups none` treats them as unrelated."
+                "is kept in one fold and counts once. --groups none treats them as unrelated."
             )
     for name, column in metadata.items() if not ties else ():
         if not names_a_batch(name) and _looks_like_units(column, codes):
@@ -45,10 +46,12 @@ def find_groups(
             )
     named = _joined(ties, len(codes))
     groups = _joined([named, replicates(X, codes)], len(codes))
-    if merged := named.max() - groups.max():
+    if groups.max() < named.max():
+        grown = np.bincount(groups)[groups] > np.bincount(named)[named]
         notes.append(
-            f"{merged:,} samples nearly repeat another, as duplicates or technical replicates do: "
-            "each set is kept in one fold and counts once. `--groups none` undoes this."
+            f"The samples {listed(metadata.index[grown])} nearly repeat each other, as duplicates "
+            "or technical replicates do: each set is kept in one fold and counts once. "
+            "--groups none undoes this."
         )
     return groups if given is not None or groups.max() + 1 < len(codes) else None
 

@@ -2,18 +2,19 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from typing import Any
 
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 Pool = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
@@ -75,8 +76,19 @@ def _load(module: str) -> None:
 def _work(call: Callable[[], Any], parent: int) -> Any:
     if os.getpid() != parent:
         _become_worker(parent)
-    with threadpool_limits(1):  # more threads would change the order of sums, and so the results
+    with one_thread():
         return call()
+
+
+def one_thread() -> Any:
+    """A context. More BLAS threads would change the order of sums, and so the results."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @cache

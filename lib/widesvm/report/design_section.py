@@ -25,7 +25,7 @@ def decisions(assessment: Assessment) -> Block:
 
 def _units(s: Summary) -> tuple[str, str, str]:
     if groups := s["data"]["groups"]:
-        result = f"{count(s['data']['samples'], 'sample')} from {groups:,}"
+        result = f"{count(s['data']['samples'], 'sample')} from {count(groups, 'group')}"
         return "Repeated individuals", result, "each is kept in one fold"
     looked = s["design"]["sought"]["groups"]
     return "Repeated individuals", "none named or found" if looked else "not checked, as asked", ""
@@ -86,7 +86,7 @@ def by_batch(assessment: Assessment) -> Block | None:
     }
     lead = paragraphs(
         "Each large batch, predicted by a model of the others. A batch on another scale was "
-        "aligned first, without its labels, as `widesvm validate` does."
+        "aligned first, without its labels, as widesvm validate does."
     )
     return lead + table(pd.DataFrame(columns), words=("Batch left out",))
 

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import f1_score
-from threadpoolctl import threadpool_limits
 
 from widesvm.assessment.batches import mixed_batches
 from widesvm.assessment.design import Design
 from widesvm.evaluation.balanced_accuracy import mean_auc, shares
 from widesvm.evaluation.held_out import hold_out
+from widesvm.evaluation.pool import one_thread
 from widesvm.evaluation.splits import Split
 from widesvm.study.introspection import convergence_curve, search_results, selected_features
 
@@ -95,7 +95,7 @@ def _whole_process(seed: int) -> Iterator[None]:
 
     A shuffling splitter draws from NumPy's, and liblinear and libsvm keep one of their own.
     """
-    with _PROCESS, threadpool_limits(1):
+    with _PROCESS, one_thread():
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
