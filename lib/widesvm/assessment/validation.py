@@ -154,7 +154,7 @@ def validate(
         "samples": len(X),
         "scored": len(codes),
         "groups": len(set(units)) if len(set(units)) < len(codes) else None,
-        "notes": notes,
+        "notes": [note.replace("is kept in one fold and ", "") for note in notes],
         "far": int(new.far.sum()),
         "blank": int(np.sum(~new.measured)),
         "classes": [[name, int(np.sum(codes == at))] for at, name in enumerate(names)],

@@ -7,6 +7,8 @@ from widesvm.plots.style import PALETTE
 from widesvm.report import validation_wording as wording
 from widesvm.report.blocks import Block, banner, paragraphs, table
 
+_WORDS = "For class", "Direction", "Feature"
+
 
 def verdict(validation: Validation) -> Block:
     s = validation.summary
@@ -83,9 +85,12 @@ def genes(validation: Validation) -> Block:
         notes.append(f"These are the first {len(rows)} of the model's {total:,} features.")
     if rows["class"].nunique() == 1:
         notes.insert(0, f"The class is “{columns.pop('For class')[0]}”.")
-    broad, words = validation.summary["broad_genes"], ("Feature", "For class", "Direction")
-    more = paragraphs(f"The broad score used {', '.join(broad)}." * bool(broad))
-    return paragraphs(" ".join(notes)) + table(pd.DataFrame(columns), words) + more
+    text = paragraphs(" ".join(notes)) + table(pd.DataFrame(columns), _WORDS)
+    broad = pd.Series(validation.summary["broad_genes"], name="Feature")
+    if len(rows) < total or not len(broad):
+        return text
+    used = paragraphs("The broad score used these features.")
+    return text + used + table(broad.to_frame(), _WORDS)
 
 
 def methods(validation: Validation) -> Block:
