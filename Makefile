@@ -33,7 +33,7 @@ benchmarks: $(READY)
 
 lowest:
 	uv venv -q --clear --python 3.11 results/lowest/venv
-	uv pip install -q --python results/lowest/venv --resolution lowest-direct -e ".[dask]"
+	uv pip install -q --python results/lowest/venv --resolution lowest-direct -e ".[dask,formats]"
 	results/lowest/venv/bin/widesvm select colon --out results/lowest/colon --overwrite
 	results/lowest/venv/bin/python -m widesvm.notebooks $(NOTEBOOKS) --out results/lowest
 
