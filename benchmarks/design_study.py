@@ -16,13 +16,15 @@ import pandas as pd
 from design_tables import ARTEFACTS, simulate
 from threadpoolctl import threadpool_limits
 
-from widesvm import assess
+from widesvm import PanelSVC, assess
 from widesvm.assessment import schedule, shuffling
 from widesvm.assessment.design import designed
 
 TABLE = Path(__file__).parents[1] / "data" / "results" / "design.csv"
 COLUMNS = ["artefact", "signal", "seed", "analysis", "found", "balanced_accuracy"]
-schedule.BASELINES, shuffling.HELD_OUT_SHUFFLES = (), 0  # neither takes part in the verdict
+# These take most of the time, and no part in the verdict.
+schedule.BASELINES, shuffling.HELD_OUT_SHUFFLES = (), 0
+PanelSVC.staged_predict = lambda self, X: {1: np.zeros(len(X), int)}
 
 
 def verdict(X, y, **design):

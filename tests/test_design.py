@@ -242,6 +242,23 @@ def test_labels_carry_their_metadata_through_a_subset():
     )
     order = np.random.default_rng(0).permutation(N)[:50]
     assert same_partition(design(noise()[order], y.iloc[order]).groups, order % 20)
+    with pytest.raises(ValueError, match="'donor' cannot be matched"):
+        design(noise()[order], y.iloc[order].reset_index(drop=True))
+
+
+def test_groups_go_by_sample_id_and_else_by_place():
+    order, people = np.random.default_rng(0).permutation(N), np.arange(N) % 20
+    X = pd.DataFrame(noise(), order)
+    for groups in (pd.Series(people, order), pd.Series(people)):
+        assert same_partition(design(X, groups=groups).groups, people)
+    X = X.rename("s{}".format)
+    assert same_partition(design(X, groups=pd.Series(people, X.index)[::-1]).groups, people)
+
+
+def test_a_rare_class_hides_no_replicates():
+    person = np.append(np.arange(N) % 20, [20, 21, 22])
+    X = noise(1, 23)[person] + 0.2 * noise(n=N + 3)
+    assert same_partition(replicates(X, np.append(CODES, [2, 2, 2])), person)
 
 
 @pytest.mark.parametrize("shuffles", [19, 39, 99, 100, 150, 199, 999])

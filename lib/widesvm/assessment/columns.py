@@ -7,7 +7,7 @@ import pandas as pd
 
 _UNIT = (
     "patient|pat|pt|subject|subj|usubjid|subjid|donor|participant|individual|person|volunteer|pid"
-    "|animal|mouse|rat|host|family|twin pair|pair|cell line|case(?= )"
+    "|animal|mouse|rat|host|family|twin pair|pair|cell line|(case|sample|specimen)(?= )"
 )
 _BATCH = (
     "site|run|study|cent(er|re)|hospital|clinic|institution|cohort|lab|laboratory|data ?set|chip"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from widesvm.assessment.batches import batch_columns, crossed, mixed_batches, worth_crossing
-from widesvm.assessment.columns import find_column, names_a_batch
+from widesvm.assessment.columns import find_column, names_a_batch, names_a_unit
 from widesvm.assessment.covariates import encode
 from widesvm.assessment.predictor import Predictor
 from widesvm.assessment.sample_level import NORMALISATIONS, Checks, choose_normaliser
@@ -77,9 +77,12 @@ def metadata_of(y: Any) -> pd.DataFrame:
         metadata = pd.DataFrame(**json.loads(text))
         if y.index.isin(metadata.index).all():
             return metadata.loc[y.index]
-        if len(metadata) == len(y):  # the index was reset or renamed
-            return metadata
-    return pd.DataFrame(index=y.index if isinstance(y, pd.Series) else range(len(y)))
+        if lost := [name for name in metadata if names_a_unit(name) or names_a_batch(name)]:
+            raise ValueError(
+                f"The labels no longer have the file's sample ids, so its column {lost[0]!r} "
+                "cannot be matched to them. Keep their index, or pass metadata=."
+            )
+    return pd.DataFrame(index=range(len(y)))
 
 
 def designed(
@@ -87,18 +90,26 @@ def designed(
 ) -> tuple[Any, np.ndarray, pd.DataFrame, Design]:
     """The checked features, labels, metadata and design of X and y, or of a `Table` alone."""
     if y is None:
-        if not isinstance(getattr(X, "metadata", None), pd.DataFrame):
+        if isinstance(X, pd.DataFrame) or not hasattr(X, "metadata"):
             raise ValueError(f"Give {name} as X and y, or as a Table from read_study.")
-        metadata, groups = (
-            X.metadata if metadata is None else metadata,
-            X.groups if groups is None else groups,
-        )
-        X, y = X.X, X.y
+        groups = X.groups if groups is None else groups
+        X, y, metadata = X.X, X.y, X.metadata if metadata is None else metadata
     X, labels, _ = checked_data(name, (X, y))
-    metadata = metadata_of(y) if metadata is None else pd.DataFrame(metadata)
-    if isinstance(y, pd.Series) and y.index.is_unique and {*metadata.index} == {*y.index}:
-        metadata = metadata.loc[y.index]
-    return X, labels, metadata, find_design(X, labels, metadata, groups, **given)
+    ids = next((it.index for it in (X, y) if isinstance(it, pd.DataFrame | pd.Series)), None)
+    metadata = metadata_of(y) if metadata is None else pd.DataFrame(_in_order(metadata, ids))
+    if len(metadata) != len(labels):
+        raise ValueError(f"metadata has {len(metadata)} rows, and there are {len(labels)} samples.")
+    metadata = metadata if ids is None else metadata.set_axis(ids)
+    given = {key: _in_order(value, ids) for key, value in {"groups": groups, **given}.items()}
+    return X, labels, metadata, find_design(X, labels, metadata, **given)
+
+
+def _in_order(values: Any, ids: pd.Index | None) -> Any:
+    """A pandas object that lists the same samples is matched by id, and anything else by place."""
+    indexed = isinstance(values, pd.Series | pd.DataFrame) and values.index.is_unique
+    if not indexed or ids is None or pd.api.types.is_integer_dtype(ids):  # row numbers get reset
+        return values
+    return values.loc[ids] if ids.isin(values.index).all() else values
 
 
 def find_design(
@@ -120,8 +131,6 @@ def find_design(
     design.sought = {name: not _is_none(value) for name, value in given.items()}
     outer_splits(labels, 1)  # its checks of the labels come before any work
     codes = np.unique(labels, return_inverse=True)[1]
-    if len(metadata) != len(codes):
-        raise ValueError(f"metadata has {len(metadata)} rows, and there are {len(codes)} samples.")
     units, columns = _column(groups, metadata, "groups"), _column(batch, metadata, "batch")
     if units and batch is None and names_a_batch(units[0].name):
         design.notes.append(
@@ -177,10 +186,7 @@ def _column(given: Any, metadata: pd.DataFrame, option: str) -> list[pd.Series]:
         return [find_column(metadata, name, f"--{option}") for name in names]
     if np.shape(given)[:1] != (len(metadata),):
         raise ValueError(f"{option} has shape {np.shape(given)}, expected ({len(metadata)},).")
-    frame = pd.DataFrame(given)
-    if isinstance(given, pd.Series | pd.DataFrame) and frame.index.is_unique:
-        frame = frame.loc[metadata.index] if {*frame.index} == {*metadata.index} else frame
-    return [column.rename(name or option) for name, column in frame.items()]
+    return [column.rename(name or option) for name, column in pd.DataFrame(given).items()]
 
 
 def _batch_notes(design: Design, labels: np.ndarray, compared: np.ndarray) -> list[str]:

@@ -76,11 +76,11 @@ def replicates(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     scores = scores[:, np.ptp(scores, axis=0) > 0]
     if scores.shape[1] < _FEW:  # equal rows are then no sign of anything
         return np.arange(n)
-    # A set of replicates is at most half a class: anything larger is the class itself.
-    most = int(np.clip(np.bincount(codes).min() // 2, 2, _NEIGHBOURS))
-    neighbours, distances = _nearest(scores, min(most, n - 1))
+    neighbours, distances = _nearest(scores, min(_NEIGHBOURS, n - 1))
     gaps, counts = distances[:, 1:] / distances[:, :-1], np.arange(1, neighbours.shape[1])
     gaps[:, _FEW:] *= gaps[:, _FEW:] >= 2
+    # A set of replicates is at most half a class: anything larger is the class itself.
+    gaps *= counts < np.maximum(np.bincount(codes)[codes] // 2, 2)[:, None]
     for least, share in _WIDE_GAPS if scores.shape[1] >= 50 else _NARROW_GAPS:
         inside = ((gaps >= least) * counts).max(axis=1, initial=0)
         sample, rank = np.nonzero(counts <= inside[:, None])

@@ -20,9 +20,9 @@ def looks_like_counts(X: np.ndarray) -> bool:
     share reads out between genes leave some fractions.
     """
     part = X[:: max(len(X) // 50, 1), :: max(X.shape[1] // 2000, 1)]
-    if X.shape[1] < 50 or not part.min() >= 0 or part.max() <= 100:
+    if X.shape[1] < 50 or not np.fmin.reduce(X, axis=None) >= 0 or not (part > 100).any():
         return False
-    seen, means = part[part > 0], part.mean(axis=0)
+    seen, means = part[part > 0], np.nan_to_num(part).mean(axis=0)
     whole = np.mean(seen == seen.round()) > 0.5
     return bool(whole and seen.min() <= 10 and means.max() > 5 * np.median(means))
 
