@@ -1,6 +1,8 @@
 """SGDSVC's optimum and predictions, against libsvm, liblinear and SciPy."""
 
 import tracemalloc
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 
 from widesvm import SGDSVC, datasets
+from widesvm.solvers.kernels import Kernel
 from widesvm.solvers.sgd import expansions
 from widesvm.solvers.sgd.float32_rbf import SingleRBF
 
@@ -205,6 +208,25 @@ def test_divergence_is_an_error(solver):
     model = SGDSVC(10, "sigmoid", solver=solver, loss="squared_hinge", random_state=0)
     with pytest.raises(ValueError, match=r"diverged.*not positive definite"):
         model.fit(HEART, CHD)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fit_on_a_huge_kernel_is_right_or_an_error(seed):
+    """Values near 1e38, on which the running sums lose every digit."""
+    X, y = (part[50:] for part in load_iris(return_X_y=True))
+    model = SGDSVC(kernel="poly", degree=7, gamma=4178, random_state=seed, max_iter=2000)
+    with warnings.catch_warnings(action="error"), suppress(ValueError, ConvergenceWarning):
+        model.fit(X, y)
+        assert model.score(X, y) == 1
+        assert model.objective_ < 3.3e-31  # a separating model that good exists
+
+
+def test_values_that_have_drifted_from_the_coefficients_count_as_rounding():
+    space = expansions.KernelSpace(HEART, Kernel("rbf", 0.1), 1e-3)
+    w = space.combine(np.random.default_rng(0).normal(size=len(HEART)))
+    assert space.rounding(w) < 1e-10
+    space.values(w)[:] += 0.5
+    assert space.rounding(w) == pytest.approx(0.5)
 
 
 def test_a_problem_beyond_the_solver_is_an_error():

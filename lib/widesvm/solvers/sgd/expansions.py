@@ -122,7 +122,10 @@ class KernelSpace:
 
     def rounding(self, w: np.ndarray) -> float:
         largest = np.abs(self._to_centre).max() + self.spread
-        return np.finfo(float).eps * largest * np.abs(w[: self.n]).sum()
+        c, probes = w[: self.n], self._anchors
+        # The values were updated step by step, and may have drifted from the coefficients.
+        drift = self._summer(probes)(np.arange(self.n), c) - self.values(w)[probes]
+        return np.finfo(float).eps * largest * np.abs(c).sum() + np.abs(drift).max()
 
     def uncentre(self, w: np.ndarray, b: float) -> tuple[np.ndarray, float]:
         c = w[: self.n].copy()

@@ -15,6 +15,7 @@ from widesvm.solvers.sgd.objective import Gauge, Iterate, Problem, Space, unsett
 
 _MAX_SWEEPS = 10
 _PATIENCE = 400
+_FALL = 1e-6
 _ADJUST = 1.25  # the factor by which damping changes in an epoch
 
 
@@ -28,7 +29,7 @@ def descend(
     # Damping pays when there are many more samples than dimensions.
     damping = min(3 * typical_C, n / space.size / spread)
     rows = np.arange(n)
-    caution, best_gap, stalled = 1, np.inf, 0
+    caution, best_gap, stalled, peak = 1, np.inf, 0, 0.0
     while True:
         rates = space.rates(damping)
         # The second term lets b cover a distance of 1 however small the multipliers are.
@@ -45,6 +46,14 @@ def descend(
 
         values = space.values(w)
         iterate = gauge(w, b, values, beta, v)
+        largest = np.abs(beta).max()
+        peak = max(peak, largest)
+        if iterate.converged and largest < _FALL * peak:
+            # v keeps the rounding of far larger multipliers, so it proves nothing: sum it afresh.
+            v, peak = space.combine(beta), largest
+            w = v.copy()
+            values = space.values(w)
+            iterate = gauge(w, b, values, beta, v)
         if iterate.converged:
             correction = _balancing(beta, iterate.margins)
             iterate = gauge(w, b, values, beta + correction, v + space.combine(correction))
