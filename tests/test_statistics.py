@@ -34,6 +34,12 @@ def test_the_corrected_t_is_students_shrunk_by_the_overlap():
     assert ours.mean_interval(d, 1 / 4, level=1 - p)[0] == pytest.approx(0, abs=1e-9)
 
 
+def test_repeating_the_splits_cannot_make_equal_differences_significant():
+    assert ours.corrected_t([0.1] * 8, 0) == pytest.approx(stats.binomtest(8, 8).pvalue)
+    assert ours.corrected_t([0.1] * 30, 1 / 4) == pytest.approx(0.173, abs=0.001)
+    assert ours.corrected_t([0.1] * 30_000, 1 / 4) > 0.125
+
+
 def test_between_equal_methods_wilcoxon_cries_wolf_and_the_corrected_t_does_not():
     """Two nearest-mean classifiers, each on its own equally informative features."""
     rng, y = np.random.default_rng(0), np.arange(60) % 2
@@ -72,7 +78,9 @@ def test_all_tied_constant_and_single_pairs():
     tests = ours.paired_tests(table, "base").set_index("method")
     assert list(tests.loc["same", ["ties", "rank_biserial", "cohen_d"]]) == [8, 0, 0]
     assert (tests.filter(like="p_").loc["same"] == 1).all()
-    assert tests.loc["ahead", "p_wilcoxon"] == tests.loc["ahead", "p_corrected"] == 2 / 2**8
+    assert tests.loc["ahead", "p_wilcoxon"] == 2 / 2**8
+    assert tests.loc["ahead", "p_corrected"] == pytest.approx(2 / 2 ** (8 / 3))
+    assert tests.loc["ahead", ["low", "high"]].isna().all()
     assert tests.loc["once", "p_wilcoxon"] == 1
     assert tests.loc["once", ["low", "p_corrected", "p_corrected_holm"]].isna().all()
     assert ours.paired_tests(trial_table(base=base), "base").empty

@@ -48,7 +48,8 @@ def paired_tests(
 def _compare(differences: np.ndarray, ratio: float) -> tuple[float, ...]:
     d = differences.round(_DECIMALS)
     counts = (d > 0).sum(), (d == 0).sum(), (d < 0).sum()
-    estimate = len(d), d.mean(), *mean_interval(d, ratio)
+    # Equal differences are no proof that every other split would give the same.
+    estimate = len(d), d.mean(), *(mean_interval(d, ratio) if np.ptp(d) else (np.nan, np.nan))
     return *estimate, *counts, rank_biserial(d), cohen_d(d), wilcoxon(d), corrected_t(d, ratio)
 
 
@@ -76,12 +77,16 @@ def mean_interval(values: ArrayLike, ratio: float, level: float = 0.95) -> tuple
 
 
 def corrected_t(differences: ArrayLike, ratio: float) -> float:
-    """The two-sided p-value of the corrected resampled t-test. 1 if every pair is tied."""
+    """The two-sided p-value of the corrected resampled t-test. 1 if every pair is tied.
+
+    Equal differences have no spread to go by. They get a sign test on as many independent splits
+    as the overlapping ones are worth: fewer than four in 5-fold, however often it is repeated.
+    """
     d = np.round(np.asarray(differences, float), _DECIMALS)
     if not d.any():
         return 1.0
-    if len(d) > 1 and np.ptp(d) == 0:  # no spread to go by, only the signs
-        return 2.0 ** (1 - len(d))
+    if len(d) > 1 and np.ptp(d) == 0:
+        return min(2.0 ** (1 - 1 / corrected_share(len(d), ratio)), 1.0)
     return float(2 * stats.t.sf(abs(d.mean()) / corrected_error(d, ratio), len(d) - 1))
 
 
