@@ -1,4 +1,8 @@
-"""A whole MDSHSVC fit beside the loops that people run today, on the candidates it visits."""
+"""A whole MDSHSVC fit beside the loops that people run today, on the candidates it visits.
+
+Our time is all of `fit`, from raw values to the calibrated model, over the candidates scored. The
+peers' is the scoring alone, of standardised values. Each is the best of three runs.
+"""
 
 import resource
 from concurrent.futures import ProcessPoolExecutor
@@ -12,13 +16,15 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, _libsvm  # libsvm without scikit-learn's checks: the strongest peer
 
 from widesvm import MDSHSVC, datasets
+from widesvm.estimators.mdsh import screened_pool
+from widesvm.estimators.normal_scores import normal_scores
 from widesvm.fitness import CVFitness
 from widesvm.search import OPTIMIZERS, Space
 
 SEED = 11
 
 
-def fit_and_sample(optimizer, X, y, size):
+def fit_and_sample(optimizer, X, y, size, **options):
     """A default fit, its time, and `size` of the candidates it visited, spread over the run."""
     visited = []
 
@@ -33,7 +39,7 @@ def fit_and_sample(optimizer, X, y, size):
             visited.append(sample)
             scores = yield batch
 
-    model = MDSHSVC(recording, random_state=SEED)
+    model = MDSHSVC(recording, random_state=SEED, **options)
     seconds = best_time(lambda: model.fit(X, y), 1)
     return model, seconds, sum(visited[1:], visited[0])
 
@@ -73,7 +79,7 @@ def beside_peers(X, y, folds, candidates, ours):
     row = {"ours_ms": 1e3 * ours}
     for name, peer in peers.items():
         peer(y, folds, candidates[:1])
-        seconds = best_time(partial(peer, y, folds, candidates), 1 if name == "sklearn" else 3)
+        seconds = best_time(partial(peer, y, folds, candidates), 3)
         row[f"{name}_ms"] = 1e3 * seconds / len(candidates)
         row[f"{name}_ratio"] = seconds / len(candidates) / ours
     return row
@@ -81,11 +87,20 @@ def beside_peers(X, y, folds, candidates, ours):
 
 def whole_fit(name, raw, y):
     model, _, sample = fit_and_sample("mdsh", raw, y, 50)
-    seconds = best_time(lambda: MDSHSVC(random_state=SEED).fit(raw, y), 2)
+    seconds = best_time(lambda: MDSHSVC(random_state=SEED).fit(raw, y))
     threaded = best_time(lambda: MDSHSVC(random_state=SEED, n_jobs=2).fit(raw, y), 2)
     row = beside_peers(scale(raw), y, model.folds_, sample, seconds / model.n_evaluations_)
     extra = {"fit_s": seconds, "two_threads": seconds / threaded}
     return {"data": name, "job": "whole fit", **row, **extra}, model.folds_
+
+
+def capped_fit(name, raw, y):
+    model, _, sample = fit_and_sample("mdsh", raw, y, 50, max_features=20)
+    seconds = best_time(lambda: MDSHSVC(random_state=SEED, max_features=20).fit(raw, y))
+    Z = normal_scores(raw)
+    pool = Z[:, screened_pool(Z, y, sample.masks.shape[1])]
+    row = beside_peers(pool, y, model.folds_, sample, seconds / model.n_evaluations_)
+    return {"data": name, "job": "capped fit", **row, "fit_s": seconds}
 
 
 def small_masks(name, X, y, folds):
@@ -117,6 +132,7 @@ def main():
         with one_thread():
             row, folds = whole_fit(name, raw, codes)
             rows += [{**row, "peak_mb": peaks[name]}, small_masks(name, scale(raw), codes, folds)]
+            rows.append(capped_fit(name, raw, codes))
     save("search", rows)
 
 

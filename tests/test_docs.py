@@ -13,9 +13,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def run_example(page):
+def run_example(page, which=0):
     text, names = (ROOT / page).read_text("utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    exec(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[which], names)
     return names
 
 
@@ -23,7 +23,8 @@ def test_the_api_example_runs():
     assert 1 <= len(run_example("docs/api.md")["genes"]) <= 20
 
 
-def test_the_documented_optimiser_runs():
-    history = run_example("docs/mdsh.md")["model"].history_
+def test_the_documented_searches_run():
+    assert 1 <= run_example("docs/mdsh.md")["panel"].support_.sum() <= 20
+    history = run_example("docs/mdsh.md", 1)["model"].history_
     assert history.best_score.iloc[-1] > history.best_score.iloc[0]
     assert history.spread.notna().any()

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.special import expit
 from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -10,7 +12,9 @@ from widesvm import datasets
 from widesvm.estimators.folds import inner_folds
 from widesvm.fitness import CVFitness
 from widesvm.fitness.distances import Distances, fill_rbf
+from widesvm.fitness.warm_start import follow, make_guide
 from widesvm.search import OPTIMIZERS, Candidates, Search, Space
+from widesvm.solvers import smo
 
 SLACK = 0.01  # two solvers that each stop within 1e-3 of optimality
 
@@ -145,3 +149,72 @@ def test_an_impossible_candidate_is_explained(params, mask, message):
     fitness = CVFitness(np.eye(4, 2), np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1]))
     with pytest.raises(ValueError, match=message):
         fitness(Candidates(np.array([params], float), np.array([mask])))
+
+
+def wide_problem(name):
+    if name in ("colon", "srbct"):
+        return problem(name)
+    rng = np.random.default_rng(0)
+    codes, X = np.arange(60) % 2, rng.normal(size=(60, 400))
+    if name == "three factors":  # an ill-conditioned kernel, and samples that repeat
+        X = (X[:, :3] + codes[:, None]) @ rng.normal(size=(3, 400)) + 0.05 * X
+        X[40:] = X[:20]
+    return scale(X), codes, inner_folds(codes, 5, rng)[0]
+
+
+@pytest.mark.parametrize("name", ["colon", "srbct", "noise", "three factors"])
+def test_a_warm_start_gives_the_score_of_solving_from_zero(name):
+    X, codes, folds = wide_problem(name)
+    weights = 1.0 + (codes == 0)
+    fitness, scored = CVFitness(X, codes, folds, weights=weights), []
+
+    def objective(batch):
+        scored.append(fitness(batch))
+        np.testing.assert_array_equal(scored[-1], fitness.accuracy(batch))
+        return scored[-1]
+
+    Search(Space(X.shape[1]), 20, 30, np.random.default_rng(0)).run(OPTIMIZERS["mdsh"], objective)
+    assert fitness._guided_batches > 10
+
+
+def test_newton_steps_bring_a_neighbour_near_its_solution():
+    X, codes, _ = problem("colon")
+    y, C = np.append(2.0 * codes - 1, [0, 0]), np.full(64, 100.0)
+
+    def kernel(genes):
+        return np.pad(np.exp(-cdist(X[:, genes], X[:, genes], "sqeuclidean") / 4000), (0, 2))
+
+    def solution(K):
+        beta = np.zeros(64)
+        smo.solve(K, y, C, beta, y.copy(), 1e-9, 10**6)
+        return beta
+
+    old, new, state = kernel(slice(1000)), kernel(slice(5, 1005)), np.empty((6, 64))
+    follow(make_guide(old, solution(old)[None], C), 0, new, y, C, state)
+    beta, gradient = state[:2]
+    assert abs(beta - solution(new)).max() < abs(solution(old) - solution(new)).max() / 5
+    assert abs(beta.sum()) < 1e-9
+    assert (y * beta >= 0).all()
+    np.testing.assert_allclose(gradient, y - new @ beta, atol=1e-9)
+
+
+def test_the_smooth_fitness_is_the_mean_sigmoid_of_the_margins():
+    X, codes = make_classification(45, 6, random_state=0)
+    folds, candidate = np.arange(45) % 3, Candidates(np.array([[0.0, -3]]), np.ones((1, 6), bool))
+    margins = (2 * codes - 1) * svc_decisions(X, codes, folds, candidate[0])[:, 0]
+    score = CVFitness(X, codes, folds, 0.1, smooth=True)(candidate)[0]
+    assert score == pytest.approx(expit(4 * margins).mean() - 0.1, abs=1e-3)
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_a_candidate_beyond_the_solver_ranks_last(smooth, monkeypatch):
+    monkeypatch.setattr(smo, "step_limit", lambda n: 5000)
+    rng = np.random.default_rng(0)
+    X, codes = rng.normal(size=(200, 4)), np.arange(200) % 2
+    fitness = CVFitness(X, codes, np.arange(200) % 5, 0.01, smooth=smooth)
+    candidates = Candidates(np.array([[15.0, -1], [0, -1]]), np.ones((2, 4), bool))
+    hard, easy = fitness(candidates)
+    assert hard < 0 < easy
+    assert fitness.solved == fitness.unsolved == 1
+    with pytest.warns(ConvergenceWarning, match="rough"):
+        assert np.isfinite(fitness.decisions(candidates)).all()

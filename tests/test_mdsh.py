@@ -1,15 +1,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm import MDSHSVC, ExactSVC, datasets
 from widesvm.estimators.folds import inner_folds
+from widesvm.estimators.normal_scores import NormalScores
+from widesvm.fitness import engine
 from widesvm.search import OPTIMIZERS
 
 
@@ -22,7 +27,7 @@ def colon():
     return datasets.load("colon")
 
 
-@parametrize_with_checks([MDSHSVC(population=8, iterations=3)])
+@parametrize_with_checks([MDSHSVC(population=8, iterations=3, max_features=k) for k in (None, 2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -121,11 +126,67 @@ def test_unusable_data_is_explained(X, y, message):
 
 @pytest.mark.parametrize(
     "options",
-    [{"optimizer": "woa"}, {"population": 1}, {"cv": 1}, {"sparsity": -1}, {"density": 0}],
+    [
+        {"optimizer": "woa"},
+        {"population": 1},
+        {"cv": 1},
+        {"sparsity": -1},
+        {"density": 0},
+        {"max_features": 0},
+        {"max_features": 0.5},
+    ],
 )
 def test_unusable_settings_are_explained(colon, options):
     with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
         quick(**options).fit(*colon)
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("cap", [1, 8])
+def test_a_capped_search_picks_from_the_screened_genes(colon, optimizer, cap):
+    X, y = colon
+    model = quick(optimizer=optimizer, max_features=cap).fit(X, y)
+    assert 1 <= model.support_.sum() <= cap
+    scores, shares = NormalScores().fit_transform(X), compute_sample_weight("balanced", y)
+    covariances = np.array([np.cov(gene, y == "tumor", aweights=shares) for gene in scores.T])
+    strength = covariances[:, 0, 1] ** 2 / covariances[:, 0, 0]
+    assert set(np.flatnonzero(model.support_)) <= set(np.argsort(-strength)[: cap + 10])
+
+
+def test_a_capped_model_is_a_balanced_svc_on_normal_scores(colon):
+    X, y = colon
+    model = quick(max_features=10).fit(X, y)
+    genes = NormalScores().fit_transform(model.transform(X))
+    svc = SVC(C=model.C_, gamma=model.gamma_, class_weight="balanced").fit(genes, y)
+    np.testing.assert_allclose(model.decision_function(X), svc.decision_function(genes), atol=0.01)
+    threaded = quick(max_features=10, n_jobs=3).fit(X, y)
+    pd.testing.assert_frame_equal(model.history_, threaded.history_, check_exact=True)
+
+
+def test_a_capped_search_serves_a_rare_and_faint_class():
+    rng = np.random.default_rng(0)
+    y = np.tile(np.repeat([0, 1, 2], [45, 45, 10]), 6)
+    X = rng.normal(size=(600, 200))
+    X[y == 0, :60] += 4
+    X[y == 2, 60:64] += 2.5
+    model = quick(max_features=8).fit(X[:100], y[:100])
+    assert recall_score(y[100:], model.predict(X[100:]), average=None).min() > 0.8
+
+
+def test_a_cap_above_the_number_of_genes(colon):
+    assert quick(max_features=50).fit(colon[0].iloc[:, :3], colon[1]).support_.sum() <= 3
+
+
+def test_a_hard_candidate_does_not_end_the_search(monkeypatch):
+    monkeypatch.setattr(engine, "_PATIENCE", 10_000)
+    X, y = np.random.default_rng(0).normal(size=(300, 10)), np.arange(300) % 2
+    with pytest.warns(ConvergenceWarning, match="passed over"):
+        model = quick(optimizer="random", iterations=3).fit(X, y)
+    assert model.n_evaluations_ == 12 + 3 * 13
+    assert model.search_accuracy_ > 0.5
+    monkeypatch.setattr(engine, "_PATIENCE", 10**7)
+    with pytest.raises(ValueError, match="Raise population"):
+        quick().fit(X, y)
 
 
 def test_progress_bar(colon, capsys):

@@ -1,5 +1,7 @@
 """Each equation of the MDSH paper, on a case worked out on paper or by quadrature."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -103,10 +105,26 @@ def test_variance_is_that_of_the_scaled_positions():
 
 def test_mutation_flips_a_tenth_of_the_bits_in_a_tenth_of_the_agents():
     agents = Candidates(np.zeros((50, 2)), np.zeros((50, 200), bool))
-    assert (
-        mdsh.mutants(agents, 0.1, np.random.default_rng(0)).masks.sum(axis=1).tolist() == [20] * 5
-    )
+    _, copies = mdsh.mutants(agents, 0.1, np.random.default_rng(0))
+    assert copies.masks.sum(axis=1).tolist() == [20] * 5
     assert not agents.masks.any()
+
+
+@pytest.mark.parametrize("mutate", ["before", "after"])
+def test_only_in_the_printed_order_do_hopeless_mutants_breed(mutate):
+    """Every newcomer is worse than all before it, so elitism alone keeps the first population."""
+    batches = []
+
+    def ever_worse(batch):
+        batches.append(batch.masks.copy())
+        return np.full(len(batch), -float(len(batches)))
+
+    options = partial(mdsh.mdsh, switch=0, alpha=0, mutation=0.5, mutate=mutate)
+    Search(Space(1000, density=0.01), 10, 4, np.random.default_rng(0)).run(options, ever_worse)
+    sizes = {"before": [10, 15, 15], "after": [10, 10, 5]}[mutate]
+    assert [len(batch) for batch in batches[:3]] == sizes
+    offspring = batches[3][:10]
+    assert (offspring.mean(axis=1) > 0.4).sum() == {"before": 0, "after": 5}[mutate]
 
 
 def test_elitism_keeps_the_top():

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from widesvm.search import OPTIMIZERS, Candidates, Search, Space
+from widesvm.search.space import differences
 
 N_BITS = 60
 SEARCHERS = {
     **{name: optimizer for name, optimizer in OPTIMIZERS.items() if name != "random"},
     "levy": partial(OPTIMIZERS["mdsh"], levy=True),
+    "after": partial(OPTIMIZERS["mdsh"], mutate="after"),
     "chaotic": partial(OPTIMIZERS["mdsh"], chaotic=True),
 }
 
@@ -77,6 +79,33 @@ def test_driver_accounts_for_every_evaluation(name, population, n_bits):
 def test_the_seed_decides_the_search(name):
     first, again, other = (run(OPTIMIZERS[name], both(0), seed, 10, 5) for seed in (1, 1, 2))
     assert first.history == again.history != other.history
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_no_candidate_passes_the_cap(name):
+    sizes = []
+
+    def more_is_better(batch):
+        sizes.extend(batch.masks.sum(axis=1))
+        return batch.masks.mean(axis=1)
+
+    Search(Space(30, cap=7), 10, 10, np.random.default_rng(0)).run(OPTIMIZERS[name], more_is_better)
+    assert min(sizes) >= 1
+    assert max(sizes) == 7
+
+
+def test_thinning_adds_no_gene_and_favours_none():
+    batch = Candidates(np.zeros((4000, 2)), np.tile(np.arange(8) < 6, (4000, 1)))
+    Space(8, cap=3).repair(batch, np.random.default_rng(0))
+    np.testing.assert_allclose(batch.masks.mean(axis=0), [0.5] * 6 + [0, 0], atol=0.03)
+
+
+@pytest.mark.parametrize("width", [1, 63, 64, 65, 200])
+def test_differences_are_those_of_numpy(width):
+    masks, others = np.random.default_rng(width).random((2, 9, width)) < 0.5
+    positions, counts = differences(masks, others)
+    np.testing.assert_array_equal(positions, np.flatnonzero(masks != others))
+    np.testing.assert_array_equal(counts, (masks != others).sum(axis=1))
 
 
 def test_an_optimiser_may_stop_early():

@@ -10,11 +10,13 @@ A squared distance is a sum over genes, which saves work twice.
 A matrix is stored as the LANES × LANES tiles of its lower triangle, row by row.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from widesvm.solvers.kernels import decay
-from widesvm.solvers.simd import LANES, load, splat, store
+from widesvm.solvers.simd import LANES, aligned, load, splat, store
 
 GROUP = 7
 TILE = LANES * LANES
@@ -37,12 +39,13 @@ class Distances:
         self._reference = self._empty
         self._updated_genes = 0
 
+    def sizes(self, masks: np.ndarray) -> np.ndarray:
+        """The number of genes in each mask."""
+        return _differences(masks, self._empty[0])
+
     def plan(self, masks: np.ndarray) -> list[tuple[np.ndarray, bool]]:
         """Follow the batch, and split it into (rows, whether to start from the reference)."""
-        sizes, changes = (
-            _differences(masks, self._empty[0]),
-            _differences(masks, self._reference[0]),
-        )
+        sizes, changes = self.sizes(masks), _differences(masks, self._reference[0])
         if sizes.max() > _SMALL_MASK:
             changes = self._follow(masks, changes)
         near = (changes < sizes) & (sizes > _SMALL_MASK)
@@ -56,8 +59,11 @@ class Distances:
     def of_group(self, masks: np.ndarray, from_reference: bool) -> tuple[np.ndarray, np.ndarray]:
         """The distances of each mask, as a shared matrix and a correction for each."""
         mask, distances = self._reference if from_reference else self._empty
-        direct = not from_reference and _differences(masks, mask).min() <= _SMALL_MASK
+        direct = not from_reference and self.sizes(masks).min() <= _SMALL_MASK
         return distances, _corrections(self._genes, masks, mask, bool(direct))
+
+    def of_reference(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.of_group(self._reference[0][None], True)
 
     def _follow(self, masks: np.ndarray, changes: np.ndarray) -> np.ndarray:
         """Move the reference to the batch's majority, if that pays. Returns the new `changes`."""
@@ -135,32 +141,49 @@ def _sort_by_users(masks: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray
     return genes, starts
 
 
+@njit(cache=True, forceinline=True)
+def _plus(total: Any, a: Any, b: Any, direct: bool) -> Any:
+    if direct:
+        a = b = a - b
+    return total + a * b
+
+
+@njit(cache=True, forceinline=True)
+def _eight_rows(packed: np.ndarray, rows: int, columns: int, count: int, direct: bool) -> tuple:
+    """Half a tile, summed in registers. With fewer sums at once, the multipliers would wait."""
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(_SIGNS, 1)
+    for gene in range(0, count * LANES, LANES):
+        b, at = load(packed, columns + gene), rows + gene
+        s0 = _plus(s0, splat(packed, at), b, direct)
+        s1 = _plus(s1, splat(packed, at + 1), b, direct)
+        s2 = _plus(s2, splat(packed, at + 2), b, direct)
+        s3 = _plus(s3, splat(packed, at + 3), b, direct)
+        s4 = _plus(s4, splat(packed, at + 4), b, direct)
+        s5 = _plus(s5, splat(packed, at + 5), b, direct)
+        s6 = _plus(s6, splat(packed, at + 6), b, direct)
+        s7 = _plus(s7, splat(packed, at + 7), b, direct)
+    return s0, s1, s2, s3, s4, s5, s6, s7
+
+
 @njit(cache=True, nogil=True)
 def _add_chunk(
     out: np.ndarray, targets: np.ndarray, packed: np.ndarray, count: int, sign: int, direct: bool
 ) -> None:
     """Sum (a − b)² if `direct`, else a·b, over the packed genes; add it at each target offset."""
-    zero, factor = splat(_SIGNS, 1), splat(_SIGNS, 1 + sign)
-    position = 0
+    factor, position = splat(_SIGNS, 1 + sign), 0
     for strip in range(0, packed.size, _STRIP):
         for columns in range(0, strip + 1, _STRIP):
-            for rows in range(strip, strip + LANES, 4):
-                s0 = s1 = s2 = s3 = zero  # four rows of a tile, which stay in registers
-                for gene in range(0, count * LANES, LANES):
-                    b, at = load(packed, columns + gene), rows + gene
-                    a0, a1 = splat(packed, at), splat(packed, at + 1)
-                    a2, a3 = splat(packed, at + 2), splat(packed, at + 3)
-                    if direct:
-                        a0, a1, a2, a3 = a0 - b, a1 - b, a2 - b, a3 - b
-                        s0, s1, s2, s3 = s0 + a0 * a0, s1 + a1 * a1, s2 + a2 * a2, s3 + a3 * a3
-                    else:
-                        s0, s1, s2, s3 = s0 + a0 * b, s1 + a1 * b, s2 + a2 * b, s3 + a3 * b
+            for rows in range(strip, strip + LANES, 8):
+                if direct:  # each branch compiles to a loop of its own
+                    sums = _eight_rows(packed, rows, columns, count, True)
+                else:
+                    sums = _eight_rows(packed, rows, columns, count, False)
                 for target in range(len(targets)):
                     at = targets[target] + position
-                    for row_sum in (s0, s1, s2, s3):
+                    for row_sum in sums:
                         store(out, at, load(out, at) + factor * row_sum)
                         at += LANES
-                position += 4 * LANES
+                position += 8 * LANES
 
 
 @njit(cache=True, nogil=True)
@@ -188,9 +211,11 @@ def _corrections(
     Going through dot products is twice as fast as `direct`, but less exact for close samples.
     """
     strips = table.shape[1] // LANES
-    out = np.zeros((len(masks), strips * (strips + 1) // 2 * TILE), np.float32)
+    size = strips * (strips + 1) // 2 * TILE
+    out = aligned(len(masks) * size, np.float32).reshape(len(masks), size)
+    out[:] = 0
     genes, starts = _sort_by_users(masks, reference)
-    packed = np.empty(strips * _STRIP, np.float32)
+    packed = aligned(strips * _STRIP, np.float32)
     targets = np.empty(len(masks), np.int64)
     for bucket in range(2, 2 << len(masks)):
         (users, adding), n_targets = divmod(bucket, 2), 0
@@ -226,5 +251,5 @@ def fill_rbf(K: np.ndarray, distances: np.ndarray, correction: np.ndarray, gamma
             for row in range(LANES):
                 for column in range(LANES):
                     flat[np.uint64((a + row) * n + b + column)] = tile[row * LANES + column]
-                for column in range(LANES):
+                for column in range(LANES if a != b else 0):
                     flat[np.uint64((b + row) * n + a + column)] = tile[column * LANES + row]

@@ -9,6 +9,7 @@ from widesvm.search.driver import Search, Steps, share
 from widesvm.search.space import (
     Candidates,
     centred_sigmoid,
+    differences,
     elite,
     levy_steps,
     rare_events,
@@ -29,16 +30,20 @@ def mdsh(
     mutation: float = 0.1,
     levy: bool = False,
     chaotic: bool = False,
+    mutate: str = "before",
 ) -> Steps:
     """`switch` is p_h, the chance of an HGS move: 1 gives HGS alone and 0 gives SMA alone.
 
     `mutation` is the share of the agents that mutate, and of their bits. `levy` puts Lévy steps
     in place of eq. 7's normal noise; `chaotic` puts the logistic map in place of eq. 5's U(0, 1).
+    Mutants compete for survival, or with `mutate="after"` take the place of survivors, as printed.
     """
     if switch != "adaptive" and (isinstance(switch, str) or not 0 <= switch <= 1):
         raise ValueError(f"switch must be 'adaptive' or a probability; got {switch!r}.")
     if transfer not in TRANSFERS:
         raise ValueError(f"transfer must be 'centred' or 'literal'; got {transfer!r}.")
+    if mutate not in ("before", "after"):
+        raise ValueError(f"mutate must be 'before' or 'after' selection; got {mutate!r}.")
     if not (0 <= mutation <= 1 and 0 <= alpha < np.inf):
         raise ValueError("mutation must lie in [0, 1], and alpha must be finite and not negative.")
     rng, size = search.rng, search.population
@@ -60,19 +65,27 @@ def mdsh(
         explores = rng.random(size) < p_h
         peers = (np.arange(size) + rng.integers(1, size, size)) % size
         U = 4 * U * (1 - U) if chaotic else rng.random(size)
+        targets = agents[np.where(explores, peers, scores.argmax())]
+        if scores.max() < (record := search.best_score):  # the best has mutated away
+            targets[~explores] = search.best
         offspring = approach(
             agents,
-            targets=agents[np.where(explores, peers, scores.argmax())],
+            targets,
             pull=np.where(explores, hunger(scores) * U, slime_weight(scores)),
             alpha=np.where(explores, 0.0, alpha),
             noise=noise,
             transfer=TRANSFERS[transfer],
             rng=rng,
         )
-        newcomers = offspring + mutants(agents, mutation, rng)
-        new_scores = yield newcomers
-        stalled.append(new_scores.max() <= scores.max())
-        agents, scores = elite(newcomers + agents, np.append(new_scores, scores), size)
+        if mutate == "before":
+            offspring += mutants(agents, mutation, rng)[1]
+        new_scores = yield offspring
+        agents, scores = elite(offspring + agents, np.append(new_scores, scores), size)
+        if mutate == "after" and mutation:
+            rows, changed = mutants(agents, mutation, rng)
+            scores[rows] = yield changed
+            agents[rows] = changed
+        stalled.append(search.best_score <= record)
 
 
 def hunger(scores: np.ndarray) -> np.ndarray:
@@ -110,10 +123,7 @@ def approach(
     picked = rare_events(rng, old.size, flip_chance.max())
     new[picked] ^= rng.random(len(picked)) * flip_chance.max() < flip_chance[old[picked] * 1]
 
-    apart = np.flatnonzero(agents.masks != targets.masks)
-    per_agent = np.diff(
-        np.searchsorted(apart, np.linspace(0, old.size, len(agents) + 1, dtype=int))
-    )
+    apart, per_agent = differences(agents.masks, targets.masks)
     pulls, alphas = np.repeat(np.array([pull, alpha], np.float32), per_agent, axis=1)
     x = old[apart].astype(np.float32)
     x = np.clip(move(x, 1 - x, pulls, alphas * noise(x.shape)), 0, 1)
@@ -137,9 +147,12 @@ def adaptive_switch(diversity: float, stall: float) -> float:
     return 0.1 + 0.8 * min(max(diversity, stall), 1.0)
 
 
-def mutants(agents: Candidates, rate: float, rng: np.random.Generator) -> Candidates:
-    """Section 4.3: copies of a share of the agents, each with that share of its bits flipped."""
-    copies = agents[rng.choice(len(agents), share(len(agents), rate), replace=False)]
+def mutants(
+    agents: Candidates, rate: float, rng: np.random.Generator
+) -> tuple[np.ndarray, Candidates]:
+    """Section 4.3: a share of the rows, and their copies with that share of the bits flipped."""
+    rows = rng.choice(len(agents), share(len(agents), rate), replace=False)
+    copies = agents[rows]
     for mask in copies.masks:
         mask[rng.choice(len(mask), share(len(mask), rate), replace=False, shuffle=False)] ^= True
-    return copies
+    return rows, copies

@@ -5,6 +5,9 @@ from math import gamma, pi, sin
 from typing import Any
 
 import numpy as np
+from numba import njit
+
+from widesvm.solvers.simd import trailing_zeros
 
 
 @dataclass
@@ -26,7 +29,7 @@ class Candidates:
     def __add__(self, other: "Candidates") -> "Candidates":
         """Both batches in one."""
         return Candidates(
-            np.vstack([self.params, other.params]), np.vstack([self.masks, other.masks])
+            np.concatenate([self.params, other.params]), np.concatenate([self.masks, other.masks])
         )
 
     def positions(self) -> np.ndarray:
@@ -36,12 +39,13 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Space:
-    """Masks of a starting `density`, and the bounds of log₂ C and log₂ γ (eq. 2)."""
+    """Masks of a starting `density` and at most `cap` genes; log₂ C and log₂ γ bounded (eq. 2)."""
 
     n_features: int
     density: float = 0.5
     lower: tuple[float, float] = (-5.0, -15.0)
     upper: tuple[float, float] = (15.0, 3.0)
+    cap: int | None = None
 
     @property
     def width(self) -> np.ndarray:
@@ -52,10 +56,13 @@ class Space:
         return Candidates(params, uniform(rng, (count, self.n_features)) < self.density)
 
     def repair(self, candidates: Candidates, rng: np.random.Generator) -> None:
-        """Clip to the bounds and give each empty mask one random feature, in place."""
+        """Clip to the bounds, give an empty mask a random gene and thin a full one, in place."""
         np.clip(candidates.params, self.lower, self.upper, out=candidates.params)
         empty = np.flatnonzero(~candidates.masks.any(axis=1))
         candidates.masks[empty, rng.integers(self.n_features, size=len(empty))] = True
+        if self.cap is not None and self.cap < self.n_features:
+            order = np.argsort(rng.random(candidates.masks.shape) - candidates.masks, axis=1)
+            np.put_along_axis(candidates.masks, order[:, self.cap :], False, axis=1)
 
 
 def uniform(rng: np.random.Generator, shape: int | tuple[int, ...]) -> np.ndarray:
@@ -66,6 +73,27 @@ def uniform(rng: np.random.Generator, shape: int | tuple[int, ...]) -> np.ndarra
 def rare_events(rng: np.random.Generator, trials: int, probability: float) -> np.ndarray:
     """Which of `trials` independent trials succeed, at a cost that follows the successes."""
     return rng.choice(trials, rng.binomial(trials, probability), replace=False, shuffle=False)
+
+
+def differences(masks: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat positions where they differ, and how many in each row. `flatnonzero` is slower."""
+    apart = np.zeros((len(masks), masks.shape[1] + 63 & -64), bool)
+    np.not_equal(masks, others, out=apart[:, : masks.shape[1]])
+    words = np.packbits(apart, axis=1, bitorder="little").view("<u8")
+    counts = np.bitwise_count(words).sum(axis=1, dtype=np.intp)
+    return _set_bits(words, masks.shape[1], counts.sum()), counts
+
+
+@njit(cache=True)
+def _set_bits(words: np.ndarray, row_length: int, count: int) -> np.ndarray:
+    positions, found = np.empty(count, np.intp), 0
+    for row in range(len(words)):
+        for column, word in enumerate(words[row].view(np.int64)):
+            while word:
+                positions[found] = row * row_length + 64 * column + trailing_zeros(word)
+                word &= word - 1
+                found += 1
+    return positions
 
 
 def levy_steps(rng: np.random.Generator, shape: tuple[int, ...], index: float = 1.5) -> np.ndarray:

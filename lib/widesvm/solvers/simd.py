@@ -4,23 +4,37 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 LANES = 16
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _Lowering = tuple[Any, Callable]
 intrinsic: Callable[[Callable], Callable] = extending.intrinsic  # callers omit `typing`
 
 
 class _Lanes(types.Type):
-    """LANES float32 values that stay in registers."""
+    """LANES values of one type that stay in registers."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"Lanes({dtype})")
+        self.dtype = dtype
 
 
-_lanes = _Lanes("Lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+@register_model(_Lanes)
+def _model(manager: Any, kind: _Lanes) -> Any:
+    element = manager.lookup(kind.dtype).get_value_type()
+    return models.PrimitiveModel(manager, kind, ir.VectorType(element, LANES))
+
+
+@njit(cache=True, forceinline=True)
+def aligned(size: int, dtype: Any) -> np.ndarray:
+    """Like `np.empty`, but from the start of a cache line: a vector across two costs double."""
+    spare = np.empty(size + LANES, dtype)
+    start = -np.int64(spare.ctypes.data) % 64 // spare.itemsize
+    return spare[start : start + size]
 
 
 @intrinsic
@@ -35,27 +49,38 @@ def maximum(typing: Any, a: Any, b: Any) -> _Lowering:
     return types.float64(types.float64, types.float64), lower
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any = _FLOATS) -> Any:
+@intrinsic
+def trailing_zeros(typing: Any, word: Any) -> _Lowering:
+    """The position of the lowest set bit."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), lower
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> _Lowering:
-    """The LANES values from a flat offset into a contiguous float32 array, unchecked."""
+    """The LANES values from a flat offset into a contiguous array of floats, unchecked."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
+        kind = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, signature, args, kind), align=4)
 
-    return _lanes(array, types.intp), lower
+    return _Lanes(array.dtype)(array, types.intp), lower
 
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, values: Any) -> _Lowering:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
 
-    return types.void(array, types.intp, _lanes), lower
+    return types.void(array, types.intp, _Lanes(array.dtype)), lower
 
 
 @intrinsic
@@ -63,11 +88,12 @@ def splat(typing: Any, array: Any, offset: Any) -> _Lowering:
     """The one value at that offset, in every lane."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = builder.load(_address(context, builder, signature, args, ir.FloatType()))
-        first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
+        kind = context.get_value_type(signature.return_type)
+        value = builder.load(_address(context, builder, signature, args, kind.element))
+        first = builder.insert_element(kind(None), value, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return _lanes(array, types.intp), lower
+    return _Lanes(array.dtype)(array, types.intp), lower
 
 
 def _define_lanewise(symbol: Callable, instruction: str) -> None:
@@ -76,9 +102,11 @@ def _define_lanewise(symbol: Callable, instruction: str) -> None:
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return getattr(builder, instruction)(*args, flags=("contract",))
 
-        return _lanes(_lanes, _lanes), lower
+        return a(a, a), lower
 
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
+    @overload(symbol)
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures
+        return (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) and a == b else None
 
 
 _define_lanewise(operator.add, "fadd")
