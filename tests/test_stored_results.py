@@ -32,12 +32,24 @@ def colon():
 
 @pytest.mark.parametrize(
     ("table", "count"),
-    [("comparison", 90), ("ablation", 90), ("variants", 30), ("shuffled", 30), ("reshuffled", 300)],
+    [
+        ("comparison", 90),
+        ("ablation", 90),
+        ("capped", 90),
+        ("variants", 30),
+        ("shuffled", 30),
+        ("reshuffled", 300),
+    ],
 )
 def test_each_table_is_complete_at_full_size(table, count):
     study, estimators = stored(table), paper.estimators(table)
     trials = study.trials
-    assert study.settings["methods"] == study_settings({}, estimators, 30, 5, 0)["methods"]
+    today = study_settings({}, estimators, 30, 5, 0)["methods"]
+    defaults = {name: type(estimator)() for name, estimator in estimators.items()}
+    defaults = study_settings({}, defaults, 30, 5, 0)["methods"]  # for parameters added since
+    assert {
+        name: defaults[name] | kept for name, kept in study.settings["methods"].items()
+    } == today
     assert dict(trials["method"].value_counts()) == dict.fromkeys(estimators, count)
     assert not trials.duplicated(["dataset", "method", "trial"]).any()
     assert trials["balanced_accuracy"].between(0, 1).all()
@@ -58,7 +70,7 @@ def test_the_data_is_todays(colon):
 def test_trials_recomputed_from_their_seeds_agree(colon):
     """One near-tie that falls the other way, as on another CPU, sends a search elsewhere.
 
-    So every method must start as stored, and all but two must also end as stored.
+    So every search must start as stored, all but two must end so, and no other method may differ.
     """
     study, estimators = stored("comparison"), paper.estimators("comparison")
     rows = study.trials.query("dataset == 'colon'").set_index(["method", "trial"])
@@ -73,7 +85,21 @@ def test_trials_recomputed_from_their_seeds_agree(colon):
         same_genes = (trial.support == study.masks("colon", method)[split.trial]).all()
         if not same_genes or metrics != pytest.approx(dict(row[list(metrics)]), nan_ok=True):
             different.append(method)
+    assert set(different) <= set(SEARCHES)
     assert len(different) <= 2, different
+
+
+def test_a_capped_trial_recomputed_from_its_seed_agrees(colon):
+    split, study = outer_splits(colon[1], 30)[0], stored("capped")
+    trial = run_trial(paper.estimators("capped")["random"], *colon, split)
+    assert (trial.support == study.masks("colon", "random")[0]).all()
+    assert study.trials["n_features"].max() <= paper.CAP
+
+
+def test_with_twenty_genes_mdsh_is_no_worse_than_its_papers_form_and_is_stable():
+    capped, free = (stored(t).summary().query("method == 'mdsh'") for t in ("capped", "comparison"))
+    assert capped["balanced_accuracy"].mean() >= free["balanced_accuracy"].mean()
+    assert capped["stability"].min() >= 0.25
 
 
 def test_the_stored_panels_are_todays(colon):
@@ -119,6 +145,13 @@ def test_the_command_writes_what_it_runs_and_keeps_it_if_a_trial_fails(tmp_path,
     assert paper.main([*map(str, words)]) == 0
     expected = stored("shuffled").trials.query("method == 'linear'")["balanced_accuracy"][:2]
     assert list(load_results(tmp_path, "shuffled").trials["balanced_accuracy"]) == list(expected)
+
+    monkeypatch.setattr(paper, "METHODS", ["ftest", "linear"])
+    kept = load_results(tmp_path, "shuffled")
+    assert paper.main([*map(str, words), "--methods", "ftest"]) == 0
+    both = load_results(tmp_path, "shuffled")
+    assert list(both.trials["method"]) == list(both.genes["method"]) == ["ftest", "linear"] * 2
+    assert both.trials[1::2].reset_index(drop=True).equals(kept.trials)
 
     before = (tmp_path / "shuffled.csv").read_bytes()
     monkeypatch.setattr(paper, "estimators", lambda table: {"broken": SVC(C=-1)})
