@@ -1,9 +1,12 @@
 """Every format gives back the table that was written, and a damaged file gives an error."""
 
+import bz2
 import csv
 import gzip
 import io
+import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -262,7 +265,7 @@ def test_splitting_agrees_with_the_csv_module(separator, monkeypatch):
         numbers = random.normal(size=(9, 3)) * 10.0 ** random.integers(-20, 20, (9, 3))
         rows = [[word(), *row, word()] for row in numbers.tolist()]
         csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
-        grid = delimited.read_delimited(text.getvalue().encode())
+        grid = delimited.read_delimited(text.getvalue())
         np.testing.assert_array_equal(grid.numbers[:, 1:4], numbers)
         assert [list(grid.column(j)) for j in (0, 4)] == [[r[j] for r in rows] for j in (0, 4)]
 
@@ -274,7 +277,7 @@ def test_runs_of_spaces_split_as_in_python(ending, monkeypatch):
     gaps = partial(random.choice, [" ", "   ", " \t"])
     lines = [f"{gaps()[1:]}é{i}{gaps()}{i}.5{gaps()}-{i}x{gaps()[1:]}" for i in range(30)]
     lines[7], lines[20] = "", "  "
-    grid = delimited.read_delimited(ending.join(lines).encode(), separator=" ")
+    grid = delimited.read_delimited(ending.join(lines), separator=" ")
     assert [list(grid.row(i)) for i in range(30)] == [line.split() or [""] * 3 for line in lines]
 
 
@@ -298,7 +301,7 @@ def test_numerals_round_as_in_python(mark):
         "1e400",
     ]
     text = "\n".join(";".join(line) for line in np.reshape(cells, (-1, 10))).replace(".", mark)
-    numbers = delimited.read_delimited(text.encode(), mark).numbers
+    numbers = delimited.read_delimited(text, mark).numbers
     assert numbers.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
 
@@ -335,3 +338,51 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path):
     assert header[1:6] == ["<script>", "'=SUM(A1)", "$a_b$", "NA", "β-actin"]
     assert [row[-1] for row in rows[:6]] == ["'=1+1", "' @x", "-1", "'+", "'-a", "b"]
     np.testing.assert_array_equal(read_features(path, GENES), X)
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav", "feather", "rds", "RData", "h5ad", "memory"])
+def test_formats_of_statistics_packages(tmp_path, suffix):
+    """R and anndata wrote the stored files, the .RData as a matrix and a reversed data frame."""
+    import anndata
+    import pyreadstat
+
+    genes = pd.DataFrame(np.arange(96).reshape(12, 8) ** 2 % 97 / 4, X.index).add_prefix("g")
+    frame = genes.assign(dx=pd.Categorical(Y), batch=[1.0, 2] * 6).rename_axis("sample")
+    source = tmp_path / f"a.{suffix}"
+    stored = Path(__file__).parent / "data" / f"twelve.{suffix.replace('memory', 'h5ad')}"
+    writers = {
+        "dta": frame.to_stata,
+        "sav": partial(pyreadstat.write_sav, frame.reset_index()),
+        "feather": frame.to_feather,
+    }
+    writers.get(suffix, partial(shutil.copy, stored))(source)
+    table = read(anndata.read_h5ad(stored) if suffix == "memory" else source)
+    assert table.X.to_dict() == genes.to_dict() and table.y.to_dict() == Y.to_dict()
+    assert list(table.metadata.batch) == [1, 2] * 6
+    assert outcome(source, source.read_bytes()[:300]) is None
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"\x89HDF\r\n\x1a\n" + bytes(99), "HDF5"),
+        (gzip.compress(b"%%MatrixMarket matrix coordinate\n3 3 1\n1 1 5\n"), "Matrix Market"),
+        (b"##fileformat=VCFv4.2\n#CHROM\tPOS\n", "VCF"),
+        (b"^DATABASE = Geo\n", "SOFT"),
+        (bz2.compress(b"a,b\n"), "compressed"),
+        (b"MATLAB 7.3 MAT-file", "MATLAB 7.3"),
+    ],
+)
+def test_a_known_format_that_is_not_read_is_named(tmp_path, content, name):
+    (tmp_path / "a").write_bytes(content)
+    with pytest.raises(ValueError, match=f"This is an? .*{name}.* not read\\. \\w") as caught:
+        read(tmp_path / "a")
+    assert "damaged" not in str(caught.value)
+
+
+def test_a_named_encoding_is_obeyed_or_fails(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes(FULL.to_csv().replace("β", "ж").encode("cp1251"))
+    assert "ж-actin" in read(path, encoding="cp1251").X
+    for encoding in "utf-8", "ascii", "hex", "none":
+        with pytest.raises(ValueError, match=f"--encoding: .* as {encoding}"):
+            read(path, encoding=encoding)

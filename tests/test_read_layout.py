@@ -29,7 +29,7 @@ def parser(request, monkeypatch):
     if request.param != "csv":
         monkeypatch.setattr("widesvm.io.parse.delimited._TAIL", 1)
     if request.param == "by cell":
-        monkeypatch.setattr("widesvm.io.parse.text_rows._WIDE", 1)
+        monkeypatch.setattr("widesvm.io.parse.text_rows.WIDE", 1)
 
 
 @pytest.fixture
@@ -513,8 +513,7 @@ def test_low_counts_that_follow_a_few_samples_by_chance_are_features(file):
     assert (counts.groupby(labels).nunique().eq(1).all() & counts.nunique().eq(2)).any()
     data = counts.assign(label=labels, is_case=[1, 1, 1, 0, 0, 0])
     np.testing.assert_array_equal(read(file(data)).X, counts)
-    with pytest.raises(ValueError, match=r"^data.csv: 'sick' has one value"):
-        read(file(data.rename(columns={"is_case": "sick"})))
+    assert list(read(file(data.rename(columns={"is_case": "sick"}))).metadata) == ["sick"]
 
 
 def test_an_open_quote_cannot_swallow_the_samples_below_it(file):

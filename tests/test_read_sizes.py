@@ -12,7 +12,7 @@ from widesvm.io.table import read_study
 @pytest.fixture(autouse=True, params=["by column", "by cell"])
 def parser(request, monkeypatch):
     monkeypatch.setattr(
-        "widesvm.io.parse.text_rows._WIDE", 1 if request.param == "by cell" else 10**9
+        "widesvm.io.parse.text_rows.WIDE", 1 if request.param == "by cell" else 10**9
     )
 
 

@@ -21,10 +21,11 @@ def row_numbers(cells: Grid) -> np.ndarray:
     found = np.zeros(cells.shape[1], bool)
     if n < 4 or not len(found):
         return found
-    steps = np.abs(np.diff(numbers[:12], axis=0))
     with np.errstate(invalid="ignore"):
-        likely = np.flatnonzero((steps[0] < n) & (steps[0] == np.rint(steps[0])))
-        likely = likely[(steps[:, likely] >= 1).all(axis=0)]
+        step = np.abs(numbers[1] - numbers[0])
+        likely = np.flatnonzero((step < n) & (step == np.rint(step)))
+        top = numbers[:12, likely]
+        likely = likely[(np.ptp(top, axis=0) < n) & (top[1:] != top[:-1]).all(axis=0)]
         likely = likely[np.diff(np.sort(numbers[:500, likely], axis=0), axis=0).min(axis=0) >= 1]
         ordered = (np.diff(numbers[:, likely], axis=0) == 1).all(axis=0)
         shuffled = (np.diff(np.sort(numbers[:, likely], axis=0), axis=0) == 1).all(axis=0)
@@ -39,6 +40,12 @@ def past_row_numbers(sheet: Sheet) -> int:
     if len(sheet.names) < 3 or not re.match(ANONYMOUS, sheet.names[0]):
         return 0
     return int(row_numbers(sheet.cells.take(columns=slice(1)))[0] and sheet.cells.is_whole(1))
+
+
+def is_row_numbers(name: str, numbers: np.ndarray) -> bool:
+    """Whether small whole numbers have no heading of their own. Rows may be sorted or filtered."""
+    small = (numbers < 5 * len(numbers)) & (numbers == np.floor(numbers))
+    return bool(re.match(ANONYMOUS, name) and small.all())
 
 
 def is_counter(values: np.ndarray | list[str]) -> bool:
@@ -68,7 +75,8 @@ def name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
     for j in np.flatnonzero(titled | text | counters).tolist():
         if kept[j] or (re.match(LABEL, sheet.names[j]) and (j or not text[j])):
             continue
-        if not (text[j] or cells.is_whole(j) or (j == 0 and re.fullmatch(_ANY_ID, sheet.names[0]))):
+        decimal = re.fullmatch(_ANY_ID, sheet.names[j]) and j < 1 + (sheet.names[j] != "")
+        if not (text[j] or decimal or cells.is_whole(j)):
             continue
         if j and not (text[j] or counters[j]) and len(sheet.find(sheet.names[j])) > 1:
             continue  # samples headed by their class: case, case, control
@@ -77,9 +85,9 @@ def name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
             continue
         strings[j], distinct = cells.column(j), cells.n_distinct(j)
         enough = max(2, min(50, n * (0.3 if titled[j] else 0.7)))
-        if j in serial or distinct == n or distinct > enough:
-            anonymous = bool(re.match(ANONYMOUS, sheet.names[j]))
-            ranks[j] = (int(counters[j]) * (1 + anonymous), -distinct, not titled[j], not text[j])
+        if j in serial or distinct >= max(n - titled[j], 1) or distinct > enough:
+            counts = 2 if is_row_numbers(sheet.names[j], cells.numbers[:, j]) else int(counters[j])
+            ranks[j] = (counts, -distinct, not titled[j], not text[j])
     if chosen is not None:
         ranks[chosen], strings[chosen] = (0, -n - 1, False, False), cells.column(chosen)
     return {j: strings[j] for j in sorted(ranks, key=ranks.__getitem__)}

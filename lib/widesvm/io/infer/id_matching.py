@@ -81,16 +81,17 @@ def _shortened(
     best = max(places.values(), key=lambda found: (len(set(found.values())), len(found)))
     keys, matched = [best.get(row, f"?{key}") for row, key in enumerate(whole)], set(best.values())
     for found in places.values():
-        if 2 * len({key for row, key in found.items() if best.get(row, key) != key}) > len(matched):
+        others = {key for row, key in found.items() if best.get(row, key) != key}
+        if others and len(others) + len(set(found.values())) > len(matched):
             return keys, "several ids lie within each name"
     numbers = all(re.fullmatch(r"<\d+>", key) for key in matched)
-    if numbers and len(matched) < 0.8 * min(len(wanted), len(long)):
-        return whole, ""
+    if all(re.fullmatch(r"<\d\d?>", key) for key in matched) and len(best) <= 0.7 * len(long):
+        return whole, ""  # small numbers occur by chance
     if len({whole[row] for row in best}) == len(matched):
         return keys, ""
     # Several names hold one id: lanes, or a patient's samples.
     if numbers and not (people and matched == wanted):
-        return keys, "several names hold the same number"
+        return whole, ""
     rests = {_key(around[row, key]) for row, key in best.items()}
     if not people and len({re.sub(r"<\d+>", "", rest) for rest in rests}) > 1:
         lettered = len({re.sub(r"[^\d>]", "", rest) for rest in rests}) == 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from widesvm.evaluation.messages import listed
-from widesvm.io.infer.id_columns import is_counter, past_row_numbers, row_numbers
+from widesvm.io.infer.id_columns import is_counter, is_row_numbers, past_row_numbers, row_numbers
 from widesvm.io.infer.id_matching import Keys, match_ids
 from widesvm.io.infer.orientation import orient
 from widesvm.io.parse import vocabulary as v
@@ -35,9 +35,11 @@ class Ids(NamedTuple):
 
     @property
     def anonymous(self) -> bool:
-        """Whether they count the rows, and no heading says that they mean more."""
-        made_up = re.match(v.ANONYMOUS, self.name) or self.values[0] in ("V1", "X1")
-        return bool(made_up) and self.count_rows
+        """Whether they number the rows, and no heading says that they mean more."""
+        if self.values[0] in ("V1", "X1"):
+            return self.count_rows
+        numbers = (float(value) if value.isdecimal() else np.nan for value in self.values)
+        return is_row_numbers(self.name, np.fromiter(numbers, float))
 
 
 class Match(NamedTuple):
@@ -80,11 +82,13 @@ def upright(labels: Sheet) -> Sheet:
             lines = [labels.band, labels.names, *(labels.cells.row(i) for i in range(rows))]
             labels = from_grid(Grid.of_strings(np.transpose([x for x in lines if x is not None])))
     labels = orient(labels, lambda _: 0, "rows")
-    if any(not ids.count_rows for ids in _ids(labels)):
+    if any(not (ids.count_rows or ids.anonymous) for ids in _ids(labels)):
         return labels
-    cells = labels.cells
-    for j, name in list(enumerate(labels.names[:30]))[past_row_numbers(labels) :]:
-        numbers = cells.n_distinct(j) == len(cells.numbers) > 2 and cells.is_whole(j)
+    cells, first = labels.cells, int(labels.id_name is not None)
+    for j, name in enumerate(labels.names[:30]):  # numbers, under a heading of the user's own
+        numbers = cells.n_distinct(j) == len(cells.numbers) > 2 and (
+            j <= first or cells.is_whole(j)
+        )
         if numbers and name not in labels.extras and not v.says(name, v.CLINICAL):
             return labels.but(ids=(ids := cells.column(j)), extras=labels.extras | {name: ids})
     return labels
@@ -112,8 +116,11 @@ def agreement(table: Sheet, labels: Sheet) -> float:
         return 0
     found = [m for m in _matches(table, labels) if not (m.ours.anonymous or m.theirs.anonymous)]
     share = 0.5 + (found[0].rows >= 0).mean() if found else 0
-    numbered = found and (found[0].ours.count_rows or found[0].theirs.count_rows)
-    return share / (4 if numbered and samples != labelled else 1) + 0.4 * (samples == labelled)
+    if found and any(matches(ids.values, r"^\d\d?$").mean() > 0.5 for ids in found[0][:2]):
+        ours, theirs, keys = found[0]  # genes are numbered too
+        share /= 4 if keys.inside or ours.count_rows or theirs.count_rows else 1
+        share *= not keys.inside or abs(samples - labelled) < 3
+    return share + 0.4 * (samples == labelled)
 
 
 def join(table: Sheet, labels: Sheet, how: str | None, notes: list[str]) -> Join:
@@ -143,9 +150,10 @@ def _only_counts(match: Match, equal: bool) -> bool:
     rows = match.rows
     in_order, whole = (np.diff(rows[rows >= 0]) > 0).all(), (rows >= 0).all()
     anonymous = ours.anonymous or theirs.anonymous
-    if not (ours.count_rows or theirs.count_rows):
+    if not (anonymous or ours.count_rows or theirs.count_rows):
         return False
-    if anonymous and equal and in_order and (whole or keys.inside):
+    plain = any(ids.anonymous and ids.count_rows for ids in (ours, theirs))
+    if plain and equal and in_order and (whole or keys.inside):
         return True
     if (anonymous and (keys.inside or not equal)) or (equal and not whole):
         how = "agree only in part" if not whole or not equal else "come in another order"
@@ -241,7 +249,7 @@ def _ids(sheet: Sheet) -> list[Ids]:
     """The columns that may identify the samples. Row numbers beside other ids do not."""
     found = [] if sheet.ids is None else [Ids(sheet.id_name or "id", sheet.ids, True)]
     for name, values in sheet.extras.items():
-        if values is sheet.ids or name == sheet.target or re.match(v.ANONYMOUS, name):
+        if values is sheet.ids or name == sheet.target or Ids(name, values, False).anonymous:
             continue
         if len(set(values)) > 0.7 * len(values) or re.match(v.SUBJECT_ID, name):
             found += [] if v.says(name, v.CLINICAL) else [Ids(name, values, False)]

@@ -35,6 +35,8 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
             or (says(name, DESIGN) and not titled)
         ):
             continue
+        if values is sheet.ids:
+            continue
         levels = merge_spellings(values)
         sizes = Counter(filter(None, levels))
         numbers = sum(size for level, size in sizes.items() if re.fullmatch(r"[-+]?[\d.]+", level))
@@ -43,7 +45,7 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
         if not titled and set(map(fold, sizes)) in _SEXES:
             sexes.append(name)
             continue
-        if values is sheet.ids or (len(sizes) == len(values) > 2):
+        if len(sizes) == len(values) > 2:
             continue
         usable = sum(size >= (3 if len(values) > 5 else 2) for size in sizes.values()) > 1
         if rank < 3 and not (usable and _is_few(sizes) and (rank or len(sizes) <= 10)):

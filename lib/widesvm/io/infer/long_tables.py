@@ -15,7 +15,7 @@ _ASSAY = rf"{v.GENE_ID}|^(?i:(target|detector|marker)([\W_]?name)?|variable|olin
 _VALUE = (
     r"(?i)^(npx|c[tqpт]|value)$",  # these win over the means and ratios that stand beside them
     r"(?i)(^|[\W_])(npx|c[tq]|values?|intensity|abundance|counts?|expression|conc\w*|area|quantity"
-    r"|level|result|signal|rfu|tpm|fpkm|cpm|measurement)($|[\W_])",
+    r"|(max)?lfq|level|result|signal|rfu|tpm|fpkm|cpm|measurement)($|[\W_])",
 )
 _SAMPLE = rf"{v.SAMPLE_ID}|^(?i:run|(r\.)?file[\W_]?name|bio[\W_]?replicate)$"
 _OCCASION = v.word_set("time timepoint visit day week month tissue treatment dose condition")
@@ -86,59 +86,45 @@ def _named(sheet: Sheet, long: Sequence[str]) -> list[int]:
 def _recognised(sheet: Sheet, quantity: str | None, known: Collection[str]) -> list[int] | None:
     """Columns of samples and of assays whose values repeat, each meeting many of the other's."""
     cells, names = sheet.cells, sheet.names
-    n = len(cells.numbers)
-    if sheet.ids is not None or not 3 <= len(names) <= 60 or n < 2:
+    if sheet.ids is not None or not 3 <= len(names) <= 100:
         return None
     assays = [j for j, name in enumerate(names) if re.match(_ASSAY, name) and cells.n_text[j]]
-    assays = [j for j in assays if cells.n_distinct(j) > 1]
     samples = [j for j, name in enumerate(names) if re.match(_SAMPLE, name) and j not in assays]
-    if not (assays and samples):
+    samples = [j for j in samples if assays and cells.n_distinct(j) <= len(cells.numbers) / 2]
+    if not samples:
         return None
-    samples = [j for j in samples if cells.n_distinct(j) <= n / 2]
-    sample = max(
-        samples,
-        key=lambda j: (bool(re.match(v.SUBJECT_ID, names[j])), cells.n_distinct(j)),
-        default=None,
-    )
-    if sample is None:
+    codes = {j: pd.factorize(cells.column(j))[0] for j in samples + assays}
+    size = {j: found.max() + 1 for j, found in codes.items()}
+    sample = max(samples, key=lambda j: (bool(re.match(v.SUBJECT_ID, names[j])), size[j]))
+    pairs = {j: _pairs(codes[sample], codes[j]) for j in assays}
+    assays = [j for j in assays if pairs[j] >= size[sample] * max(1.8, 0.2 * size[j])]
+    if not assays:
         return None
-    assay = max(
-        assays,
-        key=lambda j: (
-            len(set(known).intersection(cells.column(j))),
-            cells.n_distinct(j),
-            not re.search("(?i)id$|uniprot", names[j]),
-        ),
-    )
-    codes = pd.factorize(cells.column(assay))[0]
-    pairs, size = _pairs(cells.column(sample), codes), cells.n_distinct(sample)
-    if pairs < 1.8 * size or pairs < 0.2 * size * cells.n_distinct(assay):
-        return None
-    numeric = [
-        j
-        for j in np.flatnonzero(cells.n_numbers > cells.n_text).tolist()
-        if j not in (sample, assay)
-    ]
-    values = sheet.find(quantity) if quantity else []
-    for pattern in _VALUE:
-        values = values or [j for j in numeric if re.search(pattern, names[j])]
-    if not values:  # then it is the one that varies within a sample and within an assay
-        groups = [pd.factorize(cells.column(sample))[0], codes]
-        values = [
-            j
-            for j in numeric
-            if all(_pairs(cells.column(j), g) > 1.5 * (g.max() + 1) for g in groups)
-        ]
-        if len(values) > 8:
-            return None
+
+    def varies(j: int, within: int) -> bool:
+        return size[within] * 1.5 < _pairs(cells.numbers[:, j], codes[within]) or size[sample] == 1
+
+    numeric = np.flatnonzero((cells.n_numbers > cells.n_text) & ~sheet.named(v.GENE_FACT)).tolist()
+    numeric = [j for j in numeric if j != sample and varies(j, sample) and varies(j, assays[0])]
+    titled = ([j for j in numeric if re.search(pattern, names[j])] for pattern in _VALUE)
+    values = (sheet.find(quantity) if quantity else []) or next(filter(None, titled), numeric)
     if len(values) > 1:
         raise ValueError(
-            f"The table has a row for each {names[sample]!r} and {names[assay]!r}. Say which of "
-            f"{listed(names[values], 10)} holds the values with --quantity."
+            f"The table has a row for each {names[sample]!r} and {names[assays[0]]!r}. If "
+            f"those are samples and assays, say which of {listed(names[values], 10)} holds the "
+            "values with --quantity. If each row is a sample, pass --samples-in rows."
         )
-    return [sample, assay, values[0]] if values else None
+
+    def fit(j: int) -> tuple[int, bool, int, bool]:
+        """A model's names; else the coarsest that has one value a sample; else the finest."""
+        single = _pairs(cells.numbers[:, values[0]], codes[sample] * size[j] + codes[j]) == pairs[j]
+        readable = not re.search("(?i)id$|uniprot", names[j])
+        shared = len(set(known).intersection(cells.column(j)))
+        return shared, single, -size[j] if single else size[j], readable
+
+    return [sample, max(assays, key=fit), values[0]] if values else None
 
 
-def _pairs(strings: np.ndarray, codes: np.ndarray) -> int:
+def _pairs(values: np.ndarray, codes: np.ndarray) -> int:
     """How many different pairs two columns form."""
-    return len(pd.unique(pd.factorize(strings)[0] * (codes.max() + 1) + codes))
+    return len(pd.unique(pd.factorize(values)[0] * (codes.max() + 1) + codes))

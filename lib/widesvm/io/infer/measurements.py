@@ -26,7 +26,6 @@ class Measurements:
         share = varying.mean() if len(varying) else 0.5
         allowance = 0.02 + 3 / max(len(varying), 30)  # for the very columns that are sought
         self.fractions, self.counts = bool(share >= 1 - allowance), bool(share <= allowance)
-        self.mostly_whole = bool(share < 0.5)
 
     def is_wide(self, texts: int) -> bool:
         """Whether most columns are of one kind, as those of a clinical table are not."""
@@ -54,13 +53,28 @@ class Measurements:
         for j in np.flatnonzero(suspects).tolist():
             odd = self._odd_kind(j)
             if clinical[j]:  # unless it is spelled as genes are, lies among them and is like them
-                gene = re.fullmatch("[A-Z]+", names[j]) and not sheet.cells.is_whole(j)
+                gene = re.fullmatch("[A-Z]+|run", names[j]) and not sheet.cells.is_whole(j)
                 found[j] = odd or edge[j] or not gene or self._out_of_range(j)
             elif re.search(_SYMBOL, names[j]) and not hinted[j]:
                 found[j] = odd and follows[j]
             else:
-                named = hinted[j] or (prose[j] and (odd or numbered or self._out_of_range(j)))
+                other = odd or follows[j] or numbered or self._out_of_range(j)
+                named = hinted[j] or (prose[j] and other)
                 found[j] = sum(map(bool, (named, odd, edge[j], follows[j]))) >= 2
+        return found
+
+    def enclosed(self, describing: np.ndarray) -> np.ndarray:
+        """A mask of the columns that lie within a block of metadata at either edge."""
+        found = np.zeros(len(describing), bool)
+        for side in slice(None), slice(None, None, -1):
+            marks = np.flatnonzero(describing[side][:2000])
+            marks = marks[: np.argmax(np.append(np.diff(marks, prepend=-1), 9) > 4)]
+            if len(marks) >= 4 and 2 * len(marks) > marks[-1]:
+                found[side][: marks[-1]] = True
+        found &= self.numeric
+        for j in np.flatnonzero(found).tolist():
+            gene = re.search(_SYMBOL, self.sheet.names[j]) and self.sheet.cells.n_distinct(j) > 1
+            found[j] = not gene or self._odd_kind(j)
         return found
 
     def _named(self) -> np.ndarray:
@@ -79,20 +93,27 @@ class Measurements:
         if usual.mean() > 0.15:  # metabolites, or proteins by their full names
             hinted[:] = False
             return masks
-        counts = Counter(word for name in self.names for word in v.words(name))
+        prose[sheet.worded] = matches(worded, _PROSE)
+        suspects = np.flatnonzero((hinted | prose) & self.numeric).tolist()
+        counts = Counter(
+            word for name in self.names[: 200 * len(suspects)] for word in v.words(name)
+        )
         common = {word for word, count in counts.items() if count > max(5, len(self.names) / 10)}
-        for j in sheet.worded[matches(worded, _PROSE)].tolist():
-            prose[j] = True
-        for j in np.flatnonzero(hinted | prose).tolist():
+        for j in suspects:
             if v.words(sheet.names[j]) & common:  # hum_alu_at among other probes
                 hinted[j] = prose[j] = False
         return masks
 
     def _odd_kind(self, column: int) -> bool:
-        """Whether it has words among numbers, whole numbers among fractions, or the reverse."""
+        """Whether it has words among numbers, whole numbers among fractions, or the reverse.
+
+        One value for all samples is odd too, unless it is zero.
+        """
         cells = self.sheet.cells
         odd = self.fractions if cells.is_whole(column) else self.counts
-        return bool(cells.n_text[column] or odd) and cells.n_distinct(column) > 1
+        if cells.n_distinct(column) == 1:
+            return bool(cells.numbers[0, column] > 0)
+        return bool(cells.n_text[column] or odd)
 
     def _out_of_range(self, column: int) -> bool:
         """Whether its middle value lies beyond those of nearly all other columns."""

@@ -47,6 +47,7 @@ def split_columns(
         if sheet.extras[names[j]] is sheet.ids or is_counter(sheet.extras[names[j]]):
             usable[j] = False  # the index or row numbers, which need no word
     set_aside([j for j, sure in sheet.id_columns.items() if sure], "ids")
+    settled = ~usable
     empty = (cells.n_numbers == 0) & (cells.n_text == 0)
     if empty.any():
         set_aside(empty & ~cells.undetected(empty).any(axis=0), "no values", describes=False)
@@ -64,6 +65,7 @@ def split_columns(
     if usual.is_wide(texts := (usable & text).sum()) or not ask:
         genotypes = texts > max(100, usual.numeric.sum())
         unlike = usual.unlike((agrees >= NEAR) & (len(y) >= 12)) | (text & ~genotypes)
+        unlike |= usual.enclosed(unlike | metadata | settled)
         set_aside(unlike, "unlike the measurements")
     copies = np.flatnonzero(usable & (agrees >= NEAR)).tolist()
     set_aside([j for j in copies if recodes(names[j], cells.column(j), y)], "a copy of the label")
@@ -84,10 +86,10 @@ def text_columns(sheet: Sheet) -> np.ndarray:
     cells = sheet.cells
     text = cells.n_text > 0
     for j in np.flatnonzero(text).tolist():
-        numbers, levels = len(pd.Series(cells.numbers[:, j]).dropna().unique()), cells.n_distinct(j)
-        if numbers == 1:
+        numbers, levels = cells.numbers[:, j], cells.n_distinct(j)
+        if cells.n_numbers[j] and np.nanmin(numbers) == np.nanmax(numbers):
             text[j] = levels > 2  # 0, or else the name of a mutation
-        elif numbers or not 1 < levels <= 5:  # a few levels such as 40-49 and >49 are categories
+        elif cells.n_numbers[j] or not 1 < levels <= 5:  # a few, as 40-49 and >49, are categories
             text[j] = cells.n_numbers[j] < cells.n_text[j] and not cells.is_measurement(j)
     declared = np.flatnonzero(sheet.called(sheet.categorical) & ~text)
     if len(declared) < max(100, len(text) / 2):  # otherwise they are genotypes or ranks
@@ -129,7 +131,7 @@ def metadata_frame(
         else:
             series.append(pd.Series(numbers, ids))
         names.append(name)
-    return pd.DataFrame(dict(zip(unique(names), series, strict=True)), ids)
+    return pd.DataFrame(dict(zip(unique(names), series, strict=True)) if names else None, ids)
 
 
 def _is_category(values: np.ndarray) -> bool:

@@ -128,8 +128,11 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
     if about.all():
         return None
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
-    unnamed = np.argmax(names != "")  # the rows above the first gene are about the samples
-    for j in np.flatnonzero(about)[:30] if key is not None else ():
+    unnamed = np.argmax(names != "")  # indented rows above the first gene are about the samples
+    indented = key is not None and not (
+        sheet.names[key] and cells.take(slice(1), slice(2)).filled().any()
+    )
+    for j in np.flatnonzero(about)[:50] if key is not None else ():
         if (blank := names == "").any():  # a row of labels may be named in any of them
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
     title = "" if key is None else sheet.names[key]
@@ -142,7 +145,7 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
         names,
         cells.take(columns=~about).T,
         ids=header if names_samples else None,
-        not_features=list(names[:unnamed]) if unnamed < 30 and not all(sheet.names) else [],
+        not_features=list(names[:unnamed]) if unnamed < 30 and indented else [],
         keep=sheet.keep,
         zero_is_undetected=sheet.zero_is_undetected,
         notes=sheet.notes + notes,
@@ -161,12 +164,13 @@ def only_samples(sheet: Sheet) -> Sheet:
     """Without rows of units, limits or means, nor header rows that describe the features."""
     cells, rows = sheet.cells, len(sheet.cells.numbers)
     stray = np.zeros(rows, bool) if sheet.ids is None else matches(sheet.ids, v.NOT_A_SAMPLE)
-    top = cells.take(slice(12), slice(500))
-    numeric = top.n_numbers > 0
-    for row in range(min(10, rows - 1)) if numeric.sum() > 1 else ():
-        if (top.codes[row, numeric] > 0).mean() <= 0.6 or np.isfinite(top.numbers[row]).any():
-            break
-        stray[row] = True
+    numeric = np.flatnonzero(cells.n_numbers > cells.n_text / 4)[:200]
+    for ends in range(min(10, rows)), range(rows - 1, -1, -1)[:10]:
+        for row in ends if len(numeric) > 1 else ():
+            wordy = (cells.codes[row, numeric] > 0).mean() > 0.6
+            stray[row] |= wordy and np.isnan(cells.numbers[row, numeric]).all()
+            if not stray[row]:
+                break
     if stray.all() or not stray.any():
         return sheet
     names = [f"row {row + 2}" for row in range(rows)] if sheet.ids is None else sheet.ids

@@ -8,39 +8,34 @@ import numpy as np
 from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import fold, matches
 from widesvm.io.parse.named_columns import Sheet
+from widesvm.io.parse.vocabulary import QUANTITY
 
-_WORD = (
-    "(?:max)?lfq|ibaq|intensity|reporter|corrected|abundances?|ratio|normali[sz]ed|scaled|grouped"
-    "|spectral|counts?|peptides|unique|razor|total|ms/ms|fpkm|rpkm|tpm|cpm|avg|signal|detection"
-    "|p.?val(?:ue)?|area|height|peak|raw"
-)
-_RUN = rf"\(?(?:{_WORD})\)?(?:[ _.+]+\(?(?:{_WORD})\)?)*"
-_QUANTITY = rf"(?i)^({_RUN})[ _.:]+[^ _.:]|[^ _.:][ _.:]+?({_RUN})$"
+_RUN = rf"\(?(?:{QUANTITY})\)?(?:[ _.+]+\(?(?:{QUANTITY})\)?)*"
+_HEADING = rf"(?i)^({_RUN})[ _.:]+[^ _.:]|[^ _.:][ _.:]+?({_RUN})$"
 _MAXQUANT = ("lfq intensity", "reporter intensity corrected", "intensity", "ibaq")
+_MAXQUANT_IDS = ("Protein IDs", "Majority protein IDs")
 _DOUBTFUL = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 
 
 def without_decoys(sheet: Sheet) -> Sheet:
     """MaxQuant's proteinGroups without the rows that it marks as no proteins of the sample."""
-    if len(sheet.names) > 50_000 or not {"Protein IDs", "Majority protein IDs"} <= {
-        *sheet.names[:9]
-    }:
+    titles = [title for title in _MAXQUANT_IDS if title in sheet.names[:9]]
+    if not (titles and matches(sheet.names, "^(LFQ |Reporter )?[Ii]ntensity |^iBAQ ").any()):
         return sheet
-    proteins = sheet.cells.column(sheet.find("Majority protein IDs")[0])
-    doubtful = matches(proteins, "^(REV|CON)__")
+    doubtful = matches(sheet.cells.column(sheet.find(titles[-1])[0]), "^(REV|CON)__")
     for j in np.flatnonzero(sheet.called(_DOUBTFUL)):
         doubtful |= sheet.cells.column(j) == "+"
     note = f"Left out {doubtful.sum():,} decoys, contaminants and proteins known only by a site."
     notes = sheet.notes + [note] * bool(doubtful.any())
-    changes = {"samples_in": "columns", "index": "Protein IDs", "zero_is_undetected": True}
+    changes = {"samples_in": "columns", "index": titles[0], "zero_is_undetected": True}
     return sheet.rows(~doubtful).but(notes=notes, **changes)
 
 
 def one_quantity(sheet: Sheet, wanted: str | None) -> Sheet:
     """Only the samples whose ids name the wanted quantity, if the ids name several."""
-    if sheet.ids is None:
+    if sheet.ids is None or not (wanted or matches(sheet.ids, f"(?i){QUANTITY}").any()):
         return sheet
-    found = (re.search(_QUANTITY, sample) for sample in sheet.ids)
+    found = (re.search(_HEADING, sample) for sample in sheet.ids)
     kinds = np.array([fold(match[1] or match[2]) if match else "" for match in found], object)
     sizes = Counter(filter(None, kinds))
     several = [kind for kind, size in sizes.items() if size > 1]

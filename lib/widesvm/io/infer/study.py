@@ -104,10 +104,12 @@ class Study:
         return [name for name in names if fold(name) not in inside]
 
     def _about(self, data: Sheet, columns: np.ndarray) -> Iterator[Column]:
-        ids = data.ids
-        if ids is not None and len(set(ids)) < len(ids) and re.match(ANONYMOUS, data.id_name or ""):
-            yield "sample id", ids, np.full(len(ids), np.nan)
-        yield from describing(data, columns)
+        ids, title = data.ids, data.id_name or ""
+        if ids is not None and len(set(ids)) < len(ids):
+            name = "sample id" if re.match(ANONYMOUS, title) else title
+            yield name, ids, np.full(len(ids), np.nan)
+        others = {name: values for name, values in data.extras.items() if values is not ids}
+        yield from describing(data.but(extras=others), columns)
         if (side := self.side) is not None:
             few = np.full(len(side.names), len(side.names) <= 2000)  # else it holds measurements
             chosen = few | (side.cells.n_text > 0) | side.called(self.roles.aside)

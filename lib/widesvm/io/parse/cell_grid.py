@@ -215,6 +215,8 @@ def decimal_mark(cells: pa.Array, suspect_points: bool = False) -> str | None:
     goes for `1.234` among whole numbers.
     """
     cells = pc.utf8_trim(cells, _PADDING + '"')
+    if 2 * matches(cells[-50:], r"^-?\d+\.(\d\d?|\d{4,})$").sum() > 50:
+        return "."
     grouped = matches(cells, r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$")
     votes = {}
     for mark, other in (".,", ",."):

@@ -141,15 +141,17 @@ def _r_objects(value: Any, name: str) -> Iterator[tuple[str, Part]]:
 def _from_r(value: Any, name: str) -> Sheet:
     if isinstance(value, pd.DataFrame):
         return from_frame(value)
-    titles = getattr(value, "indexes", {})  # a matrix with names comes as an xarray
-    rows, columns = [*(titles.get(side) for side in getattr(value, "dims", ())), None, None][:2]
+    rows = columns = None
+    if hasattr(value, "dims"):  # with names, it comes as an xarray
+        rows, columns = (
+            getattr(value.indexes.get(side), "values", None) for side in (*value.dims, "", "")[:2]
+        )
+        value = value.values
     if value.ndim == 1:
-        return from_frame(pd.DataFrame({name: getattr(value, "data", value)}, rows))
-    frame = pd.DataFrame(getattr(value, "values", value), rows)
-    if columns is not None:
-        return from_frame(frame.set_axis(columns, axis=1))
-    sheet = from_frame(frame.set_axis(positional(frame.shape[1]), axis=1))
-    return sheet if rows is not None else from_matrix(sheet.cells)
+        return from_frame(pd.DataFrame({name: value}, rows))
+    titles = positional(value.shape[1]) if columns is None else columns
+    sheet = from_frame(pd.DataFrame(value, rows, titles))
+    return from_matrix(sheet.cells) if rows is None and columns is None else sheet
 
 
 def _empty(rows: int) -> Grid:

@@ -1,4 +1,4 @@
-"""Delimited text, as UTF-8, into a grid."""
+"""Delimited text into a grid."""
 
 import re
 from collections import Counter
@@ -21,19 +21,19 @@ from widesvm.io.parse.cell_grid import (
     tidied,
 )
 from widesvm.io.parse.named_columns import Sheet
-from widesvm.io.parse.text_rows import Block, Dialect, count_lines, split
+from widesvm.io.parse.text_rows import WIDE, Block, Dialect, split
 from widesvm.io.parse.vocabulary import SAMPLE_ID
 
-_BLOCK = 2**20  # bytes
+_BLOCK = 2**20  # characters
 _WINDOW = 2**11
 _HEAD_LINES = 1000
-_TAIL = 2**11  # bytes, where totals, labels and footnotes may lie
+_TAIL = 2**11  # where totals, labels and footnotes may lie
 _COMMENT = r"^#\D"
 _PLAIN = r"^ *(-?(0|[1-9]\d*)([.,]\d*)?([eE][+-]?\d+)?|NA|NaN|nan|\?|) *$"
 
 
 def read_delimited(
-    text: bytes,
+    text: str,
     decimal: str | None = None,
     *,
     separator: str | None = None,
@@ -47,21 +47,25 @@ def read_delimited(
     """
     separator = separator or find_separator(text)
     if separator == " ":
-        text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
-    text = text if text.endswith(b"\n") else text + b"\n"
-    sample = [split(line.encode() + b"\n", separator, quote)[0] for line in _sample(text)]
+        text = "\n".join(
+            " ".join(filter(None, line.replace("\t", " ").split(" "))).strip()
+            for line in text.split("\n")
+        )
+    text = text if text.endswith("\n") else text + "\n"
+    lines = _sample(text)
+    sample = [split(line + "\n", separator, quote)[0] for line in lines]
     cells = pa.concat_arrays(sample)
     if decimal is None:
         decimal = decimal_mark(cells[-_WINDOW:], separator == ";")
     nulls = ["", "NA", *cells.filter(is_missing(cells)).unique().to_pylist()]
     dialect = Dialect(separator, quote, decimal or ".", _spelled_columns(sample), [*set(nulls)])
-    require_cells(count_lines(text), len(dialect.spelled))
+    require_cells(len(text) // (1 + max(map(len, lines[len(lines) // 2 :]))), len(dialect.spelled))
     blocks = _blocks(text, dialect, keys)
     lengths = np.concatenate([block.lengths for block in blocks])
-    return _square(_assemble(blocks, lengths, decimal), lengths, first_line)
+    return _square(_assemble(blocks, lengths, decimal), lengths, first_line, separator)
 
 
-def read_rows(text: bytes, decimal: str | None, **options: Any) -> Grid:
+def read_rows(text: str, decimal: str | None, **options: Any) -> Grid:
     """The same without empty lines, for formats that declare their own header."""
     grid = read_delimited(text, decimal, **options)
     return grid.take(grid.used_rows())
@@ -73,7 +77,7 @@ def require_width(grid: Grid, width: int) -> None:
         raise ValueError(f"The header declares {width:,} columns; the data has {grid.shape[1]:,}.")
 
 
-def find_separator(text: bytes) -> str:
+def find_separator(text: str) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     sample = _sample(text)
     lines = re.sub(r'(?<![^\s,;|])"(?:[^"]++|"")*+"', "q", "\n".join(sample)).split("\n")
@@ -93,13 +97,13 @@ def find_separator(text: bytes) -> str:
     return best
 
 
-def _sample(text: bytes) -> list[str]:
+def _sample(text: str) -> list[str]:
     """Whole lines from the start and from three places further on, without comments."""
     parts, end, window = [], 0, _WINDOW if len(text) > 8 * _WINDOW else len(text)
     for quarter in range(4):
-        start = max(end, text.rfind(b"\n", 0, quarter * len(text) // 4) + 1)
-        end = text.find(b"\n", start + window) + 1 or len(text)
-        parts.append([line.decode() for line in text[start:end].splitlines() if line.strip()])
+        start = max(end, text.rfind("\n", 0, quarter * len(text) // 4) + 1)
+        end = text.find("\n", start + window) + 1 or len(text)
+        parts.append([line.rstrip("\r") for line in text[start:end].split("\n") if line.strip()])
     head, rest = parts[0], parts[1] + parts[2] + parts[3]
     if rest:  # short lines of metadata must not outvote a few long rows
         del head[max(len(rest) // 2, 1) : -1]
@@ -118,12 +122,13 @@ def _spelled_columns(sample: list[pa.Array]) -> np.ndarray:
     return spelled
 
 
-def _blocks(text: bytes, dialect: Dialect, keys: Sequence[str]) -> list[Block]:
+def _blocks(text: str, dialect: Dialect, keys: Sequence[str]) -> list[Block]:
     """The lines down to the table's first plain row, its body in pieces, and the last lines."""
-    cuts, bottom = [0, _head(text, dialect, keys)], text.rfind(b"\n", 0, -_TAIL)
+    cuts, bottom = [0, _head(text, dialect, keys)], text.rfind("\n", 0, -_TAIL)
+    step = _BLOCK * (2 if len(text) > 16 * _BLOCK else 1)
     while cuts[-1] < len(text):
-        reach = min(cuts[-1] + _BLOCK, bottom) if cuts[-1] <= bottom else len(text) - 1
-        cuts.append(text.index(b"\n", reach) + 1)
+        reach = min(cuts[-1] + step, bottom) if cuts[-1] <= bottom else len(text) - 1
+        cuts.append(text.index("\n", reach) + 1)
 
     def read(span: tuple[int, int]) -> Block:
         if 0 < span[0] and span[1] < len(text):
@@ -140,13 +145,13 @@ def _blocks(text: bytes, dialect: Dialect, keys: Sequence[str]) -> list[Block]:
     return blocks
 
 
-def _head(text: bytes, dialect: Dialect, keys: Sequence[str]) -> int:
+def _head(text: str, dialect: Dialect, keys: Sequence[str]) -> int:
     """Where the first plain row starts. Marks the columns of ids and `keys` as spelled."""
-    top, headed, spelled, quote = 0, False, dialect.spelled, dialect.quote.encode()
+    top, headed, spelled, quote = 0, False, dialect.spelled, dialect.quote
     for line in range(_HEAD_LINES):
         end, odd = top, False
         while end < len(text) and (odd or end == top):  # a heading may hold a line break
-            start, end = end, text.index(b"\n", end) + 1
+            start, end = end, text.index("\n", end) + 1
             odd ^= text.count(quote, start, end) % 2 == 1
         row = split(text[top:end], dialect.separator, dialect.quote)[0]
         if headed and len(row) == len(spelled) and (matches(row, _PLAIN) | spelled).all():
@@ -162,7 +167,9 @@ def _head(text: bytes, dialect: Dialect, keys: Sequence[str]) -> int:
 
 def _id_columns(header: pa.Array, keys: Sequence[str]) -> np.ndarray:
     names = Sheet(tidied(header), Grid.of(np.empty((0, len(header)))))
-    return np.flatnonzero(names.named(SAMPLE_ID) | names.called(keys))
+    found = names.named(SAMPLE_ID) | names.called(keys)
+    found[1:2] |= not names.names[0]  # ids may follow row numbers
+    return np.flatnonzero(found)
 
 
 def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> Grid:
@@ -170,20 +177,22 @@ def _assemble(blocks: list[Block], lengths: np.ndarray, decimal: str | None) -> 
     shape = len(lengths), max(lengths.max(), *(block.numbers.shape[1] for block in blocks))
     require_cells(*shape)
     words, values, codes = interpret(pa.concat_arrays([block.strings for block in blocks]), decimal)
-    grid, places, top = Grid(np.empty(shape), np.zeros(shape, np.int32), words), [], 0
+    order: Any = "F" if shape[1] < WIDE else "C"  # as the blocks are
+    grid = Grid(np.empty(shape, order=order), np.zeros(shape, np.int32, order), words)
+    places, top = [], 0
     while blocks:
         block = blocks.pop(0)
         rows = grid.numbers[top : top + len(block.lengths)]
         rows[:, block.lengths.min() :] = np.nan
         rows[:, block.columns] = block.numbers
-        places.append((block.places[0] + top) * shape[1] + block.places[1])
+        places.append((block.places[0] + top, block.places[1]))
         top += len(rows)
-    grid.numbers.put(where := np.concatenate(places), values)
-    grid.codes.put(where, codes)
+    where = tuple(np.concatenate(places, axis=1))
+    grid.numbers[where], grid.codes[where] = values, codes
     return grid
 
 
-def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
+def _square(grid: Grid, lengths: np.ndarray, first_line: int, separator: str) -> Grid:
     """Check that the table's lines are equally long. A ragged line means shifted or lost cells."""
     weights = lengths.astype(float)
     if lengths.min() < lengths.max():
@@ -194,6 +203,8 @@ def _square(grid: Grid, lengths: np.ndarray, first_line: int) -> Grid:
     ends_empty = not grid.take(columns=slice(width - 1, width)).filled().any()
     counts = grid.take(slice(top, top + 2)).T.n_numbers  # a header has fewer than the next line
     ragged = lengths != width
+    if separator == "\t" and not grid.take(columns=slice(width, None)).n_numbers.any():
+        ragged &= (lengths < width) | (lengths > lengths[top])  # tabs are often left off the end
     for line in np.flatnonzero(ragged)[grid.take(ragged).used_rows()]:
         cells = grid.row(line)
         if lengths[line] > width and not any(cells[width:]):

@@ -1,6 +1,5 @@
 """Open a file of any supported format. The content decides which, not the extension."""
 
-import codecs
 import gzip
 import re
 import zlib
@@ -62,57 +61,58 @@ def _read_file(path: Path, hints: Hints) -> Sheet | dict[str, Part]:
     with path.open("rb", buffering=0) as stream:
         if not stream.seekable():
             raise ValueError("A pipe cannot be read. Save the data as a file.")
-        start, suffix = stream.read(512), path.suffix.lower()
+        start, suffix = stream.read(2**13), path.suffix.lower()
         stream.seek(0)
         if start.startswith(b"PAR1"):
             return data_frames.read_parquet(path, hints.decimal)
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return read_workbook(path, hints)
-        if start.startswith(b"\x89HDF") and suffix not in (".loom", ".biom", ".h5"):
+        if start.startswith(b"\x89HDF") and (suffix == ".h5ad" or b"anndata" in start):
             return data_frames.read_h5ad(path)
         if suffix in (".rds", ".rda", ".rdata") or re.match(_R, start):
             return data_frames.read_r(path)
         for kind, signature in _STATISTICS.items():
             if re.match(signature, start):
                 return data_frames.read_statistics_file(path, kind)
-        refuse_by_name(start)
+        refuse_by_name(start[:512])
         if start.startswith(b"MATLAB ") or suffix == ".mat":
             return read_matlab(path)
-        size = path.stat().st_size
-        require_memory(_COPIES_OF_TEXT * size, "Reading the file")
+        if (size := path.stat().st_size) > 10**7:  # asking takes longer than a small file does
+            require_memory(_COPIES_OF_TEXT * size, "Reading the file")
         data = _gunzip(stream, size) if start.startswith(b"\x1f\x8b") else stream.read()
     if re.match(_R, data):
         return data_frames.read_r(path)
     refuse_by_name(data[:512])
-    data, used = _decode(data, hints.encoding)
-    sheet = read_text(_checked_lines(data), hints)
+    text, used = _decode(data, hints.encoding)
+    del data
+    sheet = read_text(_checked_lines(text), hints)
     if not (hints.encoding or used.startswith(("utf", "ascii"))):
         sheet.notes.append(f"Read as {used}. If names look garbled, pass --encoding.")
     return sheet
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8, and the encoding that it had."""
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it had."""
     if not encoding:
         found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        return (found.unicode_markup or "").encode(), found.original_encoding or "utf-8"
+        return found.unicode_markup or "", found.original_encoding or "utf-8"
     try:
-        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"--encoding: the file cannot be read as {encoding} ({error}).") from None
 
 
-def _checked_lines(text: bytes) -> bytes:
+def _checked_lines(text: str) -> str:
     if not text or text.isspace():
         raise ValueError("The file is empty.")
-    if re.search(rb"[\x01-\x08]|\0[^\0]\0[^\0]\0", text[:4096]) or bytes(4) in text[-4096:]:
+    if re.search(r"[\x01-\x08]|\0[^\0]\0[^\0]\0", text[:4096]) or "\0" * 4 in text[-4096:]:
         raise ValueError(
             "The file is damaged, or is none of the formats that can be read. Export the table "
             "as CSV. If it is text already, name its encoding, as in --encoding utf-16-le."
         )
-    if text.endswith(b"\r\r\n"):  # Python's csv.writer on Windows, without newline=""
-        return text.replace(b"\r\r\n", b"\n")
-    return text if b"\n" in text else text.replace(b"\r", b"\n")
+    if text.endswith("\r\r\n"):  # Python's csv.writer on Windows, without newline=""
+        return text.replace("\r\r\n", "\n")
+    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def _gunzip(stream: BinaryIO, size: int) -> bytes:

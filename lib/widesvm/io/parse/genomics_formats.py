@@ -14,10 +14,10 @@ from widesvm.io.parse.text_rows import split
 _GEO_FIELD = r'(?m)^"?!Sample_(?:characteristics|source_name|title|description).*'
 
 
-def read_gct(text: bytes, decimal: str | None) -> Sheet:
+def read_gct(text: str, decimal: str | None) -> Sheet:
     """Versions 1.2 and 1.3. The second line counts what follows."""
-    _, sizes, body = [*text.lstrip().split(b"\n", 2), b"", b""][:3]
-    counts = [int(count) for count in re.findall(rb"\d+", sizes)]
+    _, sizes, body = [*text.lstrip().split("\n", 2), "", ""][:3]
+    counts = [int(count) for count in re.findall(r"\d+", sizes)]
     if len(counts) not in (2, 4):
         raise ValueError("The second line of a GCT file must count its genes and samples.")
     genes, samples, gene_notes, sample_notes = [*counts, 1, 0][:4]
@@ -78,17 +78,17 @@ def read_cls(text: str, order: str | None) -> Sheet:
     )
 
 
-def read_geo(text: bytes, decimal: str | None) -> Sheet:
+def read_geo(text: str, decimal: str | None) -> Sheet:
     """A series matrix. That of a sequencing study has no values, and can serve as labels."""
-    begin = re.search(rb'!series_matrix_table_begin[\t ,;"\r]*\n', text)
-    end = text.rfind(b"\n!series_matrix_table_end")
+    begin = re.search(r'!series_matrix_table_begin[\t ,;"\r]*\n', text)
+    end = text.rfind("\n!series_matrix_table_end")
     if begin is None or end < begin.end():
         raise ValueError("The series matrix has no complete table. It may be cut short or damaged.")
-    header, body = text[: begin.start()].decode(), text[begin.end() : end + 1]
+    header, body = text[: begin.start()], text[begin.end() : end + 1]
     separator = find_separator(body)
     grid = read_rows(body, decimal, separator=separator, first_line=header.count("\n") + 2)
     ids = grid.row(0)[1:]
-    lines = [line.encode() for line in re.findall(_GEO_FIELD, header)]
+    lines = re.findall(_GEO_FIELD, header)
     rows = [tidied(split(line, separator, '"', strict=True)[0]) for line in lines]
     extras = _characteristics(rows, len(ids))
     cells = grid.take(slice(1, None), slice(1, None)).T

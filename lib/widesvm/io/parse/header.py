@@ -8,7 +8,7 @@ import numpy as np
 from widesvm.evaluation.messages import listed
 from widesvm.io.parse.cell_grid import Grid, fold
 from widesvm.io.parse.named_columns import Sheet, from_matrix
-from widesvm.io.parse.vocabulary import GENE_ID, HEADING, LABEL, SAMPLE_ID, TOTAL
+from widesvm.io.parse.vocabulary import GENE_ID, HEADING, LABEL, QUANTITY, SAMPLE_ID, TOTAL
 
 
 def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
@@ -18,6 +18,7 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
     """
     if not (rows := grid.used_rows()).any():
         raise ValueError("The file holds no table.")
+    grid = _header_first(grid, np.flatnonzero(rows)[:30])
     top = _first_row(grid, np.flatnonzero(rows))
     titles = [next(filter(None, grid.row(i))) for i in np.flatnonzero(rows[:top])]
     notes = [f"Skipped above the table: {listed(titles)}."] if titles else []
@@ -32,6 +33,17 @@ def from_grid(grid: Grid, known: Iterable[str] = ()) -> Sheet:
         notes.append(f"Skipped the last row, {opening[0]!r}.")
     grid = grid.take(rows, columns)
     return (_below_header if _has_header(grid, known) else from_matrix)(grid).but(notes=notes)
+
+
+def _header_first(grid: Grid, rows: np.ndarray) -> Grid:
+    """MS-DIAL, Metabolon and others put rows about the samples above the header, indented."""
+    filled = grid.take(slice(rows[-1] + 1), slice(200)).filled()[rows]
+    indents = filled.argmax(axis=1)
+    above = int(np.argmax(indents != indents[0]))
+    if above > 1 and indents[0] > indents[above] + 1 and filled[above, : indents[0] + 3].all():
+        for matrix in grid.numbers, grid.codes:
+            matrix[rows[: above + 1]] = matrix[np.roll(rows[: above + 1], 1)]
+    return grid
 
 
 def _first_row(grid: Grid, rows: np.ndarray) -> int:
@@ -59,11 +71,8 @@ def _below_header(grid: Grid) -> Sheet:
         lower = np.where(body.row(0) == "", names, body.row(0))
         spans = ((names[1:] == names[:-1]) & (names[1:] != "")).any()
         repeats = len(set(lower)) < 0.9 * len(lower)  # 1, 2, 3 under each, or a fact such as sex
-        if (
-            spans
-            and len(set(lower)) > len(set(names))
-            and not (repeats and "" != corner != lower[0])
-        ):
+        finer = len(set(lower)) > len(set(names)) and not (repeats and "" != corner != lower[0])
+        if spans and (finer or re.match(f"({QUANTITY})(\\b|_)", lower[-2].lower())):
             names, band = np.where(repeats & (names != lower), names + " " + lower, lower), names
         elif not first == corner != "":
             break

@@ -107,6 +107,8 @@ class Sheet:
 
     def rows(self, mask: np.ndarray) -> "Sheet":
         """A copy with only some of the rows."""
+        if mask.all():
+            return self
         extras = {name: values[mask] for name, values in self.extras.items()}
         ids = self.ids if self.ids is None else self.ids[mask]
         if self.id_name is not None:

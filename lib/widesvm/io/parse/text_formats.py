@@ -29,42 +29,42 @@ _ORANGE_PREFIX = r"^([cmiw][CDST]?|[CDST][cmiw]?)#(?=.)"
 
 
 @long_cells()
-def read_text(text: bytes, hints: Hints) -> Sheet:
-    head = text[:4096].decode(errors="ignore").lstrip()
+def read_text(text: str, hints: Hints) -> Sheet:
+    head = text[:4096].lstrip()
     if head.startswith(("!Series_", "!Sample_", '"!Series_')):
         return read_geo(text, hints.decimal)
     if re.match(r'"?#1\.[23]\b', head):
         return read_gct(text, hints.decimal)
-    if re.match(rb"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
+    if re.match(r"(?i)(\s*%.*\n)*+\s*@(relation|attribute)", text):
         return read_arff(text)
     if re.match(r"\d+[ \t]+\d+[ \t]+1\s*\n\s*#", head):
-        return read_cls(text.decode(), hints.cls_order)
+        return read_cls(text, hints.cls_order)
     if re.match(_LIBSVM_START, head):
         return read_libsvm(text)
     read = partial(read_delimited, decimal=hints.decimal, keys=hints.keys)
     if hint := re.match(r'"?sep=([\t -~])"?\r?\n', head):  # for Excel
         body = text.lstrip()[hint.end() :]
         return from_grid(read(body, separator=hint[1], first_line=2), hints.known)
-    if about := re.match(_CBIOPORTAL.encode(), text):
-        body, first_line = text[about.end() :], about[0].count(b"\n") + 1
+    if about := re.match(_CBIOPORTAL, text):
+        body, first_line = text[about.end() :], about[0].count("\n") + 1
         return from_grid(read(body, first_line=first_line), hints.known).but(samples_in="rows")
     return _read_orange(text, hints) or _without_orange_prefixes(from_grid(read(text), hints.known))
 
 
-def read_arff(text: bytes) -> Sheet:
+def read_arff(text: str) -> Sheet:
     """Weka. SciPy's reader refuses the repeated attribute names that gene tables have."""
-    marker = re.search(rb"(?im)^[ \t]*@data[ \t\r]*(%.*)?\n", text)
+    marker = re.search(r"(?im)^[ \t]*@data[ \t\r]*(%.*)?\n", text)
     if marker is None:
         raise ValueError("The ARFF file has no @data line. It may be cut short or damaged.")
-    header, body = text[: marker.end()].decode(), text[marker.end() :]
+    header, body = text[: marker.end()], text[marker.end() :]
     attributes = re.findall(_ARFF_ATTRIBUTE, header)
-    quote = b'"' if b'"' in re.sub(rb"(?m)^%.*", b"", body.partition(b"'")[0]) else b"'"
-    body = body.replace(b"\\" + quote, 2 * quote) if b"\\" in body else body
-    if b"%" in body or b"{" in body:
-        body = re.sub(_ARFF_REMARK.encode(), rb"\1", body)
-    if re.match(rb"\s*(\{|$)", body):
+    quote = '"' if '"' in re.sub(r"(?m)^%.*", "", body.partition("'")[0]) else "'"
+    body = body.replace("\\" + quote, 2 * quote) if "\\" in body else body
+    if "%" in body or "{" in body:
+        body = re.sub(_ARFF_REMARK, r"\1", body)
+    if re.match(r"\s*(\{|$)", body):
         raise ValueError("The ARFF file is sparse or has no data. Save it as dense ARFF or CSV.")
-    grid = read_rows(body, ".", quote=quote.decode(), first_line=header.count("\n") + 1)
+    grid = read_rows(body, ".", quote=quote, first_line=header.count("\n") + 1)
     names = tidied(
         re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name for name, _ in attributes
     )
@@ -87,11 +87,11 @@ def read_arff(text: bytes) -> Sheet:
     )
 
 
-def _read_orange(text: bytes, hints: Hints) -> Sheet | None:
+def _read_orange(text: str, hints: Hints) -> Sheet | None:
     """The table, if it has Orange's rows of types and of roles below the names."""
-    if not (rows := re.match(_ORANGE_ROWS.encode(), text)):
+    if not (rows := re.match(_ORANGE_ROWS, text)):
         return None
-    separator = "\t" if b"\t" in rows[1] else ","
+    separator = "\t" if "\t" in rows[1] else ","
     names, *below = (tidied(split(row, separator, '"')[0]) for row in rows.groups())
     types, roles = (np.append(row, [""] * len(names))[: len(names)] for row in below)
     typed = matches(types, _ORANGE_TYPE)
@@ -127,14 +127,14 @@ def _with_roles(sheet: Sheet, types: np.ndarray, roles: np.ndarray) -> Sheet:
     )
 
 
-def read_libsvm(text: bytes) -> Sheet:
+def read_libsvm(text: str) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
     try:
-        X, y = load_svmlight_file(io.BytesIO(text), zero_based=True)
+        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"The LIBSVM file is damaged ({error}).") from error
-    if not text.endswith(b"\n") and X.shape[1] - 1 not in X[-1].indices:
+    if not text.endswith("\n") and X.shape[1] - 1 not in X[-1].indices:
         raise ValueError("The last line may be cut short. If it is whole, add a line break.")
     require_cells(*X.shape)
     first = min(X.indices.min(), 1)  # features keep the numbers that the file gives them

@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from widesvm.io.parse.cell_grid import Selection, matches, span, with_points
 
-_WIDE = 1000  # columns
+WIDE = 1000  # columns
 
 
 @contextmanager
@@ -37,9 +37,9 @@ class Block(NamedTuple):
     strings: pa.Array
 
 
-def split(text: bytes, separator: str, quote: str, strict: bool = False) -> list[pa.Array]:
+def split(text: str, separator: str, quote: str, strict: bool = False) -> list[pa.Array]:
     """The cells of each line. `strict` refuses a quote that is left open or swallows rows."""
-    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8").readlines()
+    lines = io.StringIO(text, newline=None).readlines()
     options: dict = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
     reader, rows, start = csv.reader([*lines, "\n"], **options), [], 0
     while start < len(lines):
@@ -74,16 +74,18 @@ class Dialect:
     spelled: np.ndarray
     nulls: list[str]  # only a few: the CSV reader builds their lookup anew for each column
 
-    def table_rows(self, text: bytes) -> Block:
+    def table_rows(self, text: str) -> Block:
         """Lines that are expected to be full, with only numbers outside the spelled columns."""
-        lines, width = count_lines(text), len(self.spelled)
+        data, width = text.encode(), len(self.spelled)
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         try:
-            numbers, strings = (self._by_column if width < _WIDE else self._by_cell)(text, lines)
+            numbers, strings = (self._by_column if width < WIDE else self._by_cell)(data, lines)
         except ValueError:
             return self.any_lines(text)
         words = np.flatnonzero(self.spelled)
         places = np.tile(np.arange(lines), len(words)), words.repeat(lines)
-        return Block(np.full(lines, width), span(~self.spelled), numbers, places, strings)
+        columns = span(~self.spelled) if width < WIDE else slice(width)
+        return Block(np.full(lines, width), columns, numbers, places, strings)
 
     def _by_column(self, text: bytes, lines: int) -> tuple[np.ndarray, pa.Array]:
         """The numbers, and the spelled columns end to end."""
@@ -106,27 +108,28 @@ class Dialect:
         strings = pa.concat_arrays(batch.select(words).columns)
         if self.quote.encode() in text and matches(strings.unique(), rf"^ +{self.quote}|\n").any():
             raise ValueError("A quote after a space, or an open one.")
-        return batch.select(others).to_tensor(null_to_nan=True).to_numpy(), strings
+        return batch.select(others).to_tensor(null_to_nan=True, row_major=False).to_numpy(), strings
 
     def _by_cell(self, text: bytes, lines: int) -> tuple[np.ndarray, pa.Array]:
-        """The same, without the CSV reader's cost of kilobytes for each column."""
+        """The same with NaN in the spelled columns, without the CSV reader's kilobytes a column."""
         rows = pc.split_pattern(pa.array(text.splitlines(), pa.string()), self.separator)
         if rows.value_lengths().to_pylist() != [len(self.spelled)] * lines:
             raise ValueError("A ragged line, or a separator in quotes.")
         spelled = np.tile(self.spelled, lines)
-        numerals, strings = rows.values.filter(~spelled), rows.values.filter(spelled)
-        numerals = with_points(numerals, self.decimal)
-        numerals = pc.if_else(pc.is_in(numerals, pa.array(self.nulls)), None, numerals)
+        numerals, strings = with_points(rows.values, self.decimal), rows.values.filter(spelled)
+        valid = ~(spelled | np.asarray(pc.is_in(numerals, pa.array(self.nulls))))
+        buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), *numerals.buffers()[1:]]
+        numerals = pa.Array.from_buffers(pa.string(), len(valid), buffers)  # masked, not copied
         numbers = numerals.cast(pa.float64()).to_numpy(zero_copy_only=False)
         order = np.arange(len(strings)).reshape(lines, -1).T.ravel()
         if self.quote.encode() in text:
             joined = self.separator.join(strings.to_pylist()) + "\n"
-            (strings,) = split(joined.encode(), self.separator, self.quote, strict=True)
+            (strings,) = split(joined, self.separator, self.quote, strict=True)
         if len(strings) != len(order):
             raise ValueError("A quote that spans cells.")
         return numbers.reshape(lines, -1), strings.take(order)
 
-    def any_lines(self, text: bytes, names: bool = False) -> Block:
+    def any_lines(self, text: str, names: bool = False) -> Block:
         """Lines of any length and content. `names` keeps every spelling: 1.10 may be a gene."""
         rows = split(text, self.separator, self.quote, strict=True)
         lengths, cells = np.array([len(row) for row in rows]), pa.concat_arrays(rows)
@@ -140,7 +143,3 @@ class Dialect:
         numbers[plain] = with_points(numerals, self.decimal).cast(pa.float64())
         places = np.nonzero(inside & ~plain)
         return Block(lengths, slice(inside.shape[1]), numbers, places, cells.filter(~plain[inside]))
-
-
-def count_lines(text: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))

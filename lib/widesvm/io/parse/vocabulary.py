@@ -44,7 +44,7 @@ GENE_FACT = (  # where a feature lies, what it is, or what an earlier analysis m
     r"|(adj[\W_]*)?[pq][\W_]?val(ue)?s?([\W_]?adj)?|p[\W_]?adj|fdr|logcpm|charge|mass|score|ri"
     r"|(log2?[\W_]?)?(fc|fold[\W_]?change)|(\w+ )?(m[/_.]?z|rt|retention[\W_]?time)(med|m..|\W.*)?"
     r"|(mol\w*\W*weight|mw|(\w+ )?coverage)(\W.*)?|# ?[a-z ]+|(n[\W_]\w*|unique )?(peptides|psms)"
-    r"|n\.\w*\.?sequences|npeaks|kegg|hmdb|pubchem|cas)$"
+    r"|n\.\w*\.?sequences|npeaks|detection[\W_]?p.*|kegg|hmdb|pubchem|cas)$"
 )
 TOTAL = r"^(?i:(grand )?totals?|sum|mean|average):?$"
 NOT_A_SAMPLE = (
@@ -57,6 +57,11 @@ UNASSIGNED = (  # the tallies that HTSeq and STAR list among the genes; R puts a
 DATE = (
     r"^(\d{4}-\d\d-\d\d([ T][\d:.]+)?|\d\d?[./]\d\d?[./]\d{2,4}"
     r"|(?i:\d\d?-(feb|mar|apr|sep|oct|nov|dec)|(mar|sep|oct|dec)-\d\d))$"
+)
+QUANTITY = (
+    "(?:max)?lfq|ibaq|intensity|reporter|corrected|abundances?|ratio|normali[sz]ed|scaled|grouped"
+    "|spectral|counts?|peptides|unique|razor|total|ms/ms|fpkm|rpkm|tpm|cpm|avg|signal|detection"
+    "|p.?val(?:ue)?|estimate|area|height|peak|raw|beta"
 )
 HEADING = "|".join((SAMPLE_ID, GENE_ID, LABEL, LIKELY_LABEL, VAGUE_LABEL))
 
