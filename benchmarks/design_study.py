@@ -3,7 +3,7 @@
     python benchmarks/design_study.py [FIRST_SEED LAST_SEED]
 
 It adds to data/results/design.csv the rows that are not yet there. `told` is the same analysis,
-given the true design. The rules were developed on seeds below 1000, and the table starts there.
+given the true design. The rules were developed on seeds below 1040, and the table starts there.
 `design_release.py` gives the rows of release 0.1.0. The counts need $WIDESVM_DATA.
 """
 
@@ -44,7 +44,7 @@ def same_design(X, y, metadata, told):
     return all(parts) and repr(own.normaliser) == repr(true.normaliser)
 
 
-def main(first=1000, last=1199):
+def main(first=1040, last=1239):
     if not TABLE.exists():
         TABLE.write_text(",".join(COLUMNS) + "\n")
     done = {*pd.read_csv(TABLE).query("analysis == 'default'")[COLUMNS[:3]].itertuples(False, None)}

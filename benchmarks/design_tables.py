@@ -28,7 +28,8 @@ def simulate(artefact: str, signal: bool, seed: int) -> Simulated:
     rng = np.random.default_rng([ARTEFACTS.index(artefact), signal, seed])
     y, sheet = np.arange(SAMPLES) % 2, {"sex": rng.choice(["f", "m"], SAMPLES)}
     told = {"groups": "none", "batch": "none", "normalise": "none"}
-    X, effect = _background(rng), signal * 1.0 * rng.choice([-1, 1], TELLING)
+    X, effect = _background(rng), signal * rng.choice([-1.0, 1.0], TELLING)
+    strength = rng.uniform(0.5, 1) if signal else 0.0  # from hard to find to nearly certain
     if artefact in ("patients", "replicates"):
         person = np.arange(SAMPLES) % rng.choice([20, 30])
         own = rng.uniform(0.5, 0.85) if artefact == "patients" else rng.uniform(0.05, 0.6)
@@ -52,12 +53,12 @@ def simulate(artefact: str, signal: bool, seed: int) -> Simulated:
     elif artefact == "class gaps":
         X[rng.random(X.shape) < np.array([0.03, rng.uniform(0.1, 0.3)])[y, None]] = np.nan
         told["normalise"], effect = "level", 1.2 * effect
-    X[:, :TELLING] += y[:, None] * effect
+    X[:, :TELLING] += y[:, None] * effect * strength
     X += rng.normal(8, 2, GENES)
     if rng.random() < 0.5:  # as intensities, rather than their logarithms
         X = 2 ** (X / 2)
     if artefact == "depth":
-        X, told["normalise"] = _thinned_counts(rng, y, signal), "counts"
+        X, told["normalise"] = _thinned_counts(rng, y, strength), "counts"
     labels = np.array(["control", "case"])[y]
     return Simulated(pd.DataFrame(X).add_prefix("g"), labels, pd.DataFrame(sheet), told)
 
@@ -68,15 +69,15 @@ def _background(rng: np.random.Generator) -> np.ndarray:
     return 0.5 * shared + np.sqrt(0.75) * rng.normal(size=(SAMPLES, GENES))
 
 
-def _thinned_counts(rng: np.random.Generator, y: np.ndarray, signal: bool) -> np.ndarray:
+def _thinned_counts(rng: np.random.Generator, y: np.ndarray, strength: float) -> np.ndarray:
     """Random samples and genes of real counts. One class keeps 30 to 70% of its reads."""
     counts = _real_counts()
     rows, genes = (rng.choice(*pair, replace=False) for pair in zip(counts.shape, (SAMPLES, GENES)))  # noqa: B905
     counts, kept = counts[np.ix_(rows, genes)], np.ones((SAMPLES, GENES))
     kept[y == 1] *= rng.uniform(0.3, 0.7)
-    if signal:
+    if strength:
         for turn, gene in enumerate(rng.permutation(np.argsort(-counts.mean(0))[:150])[:TELLING]):
-            kept[y == turn % 2, gene] *= 0.7
+            kept[y == turn % 2, gene] *= 0.7**strength
     return rng.binomial(counts, kept).astype(float)
 
 

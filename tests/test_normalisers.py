@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import gmean
+from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widesvm import CountNormaliser, LevelNormaliser, datasets
@@ -63,3 +64,12 @@ def test_no_increasing_function_of_a_sample_changes_its_quantiles():
     np.testing.assert_allclose(fitted.transform(np.exp(X) * DEPTHS[:20, None] + 3), result)
     assert (np.diff(np.take_along_axis(result, X.argsort(axis=1), 1)) >= 0).all()
     np.testing.assert_allclose(np.sort(result[0])[1:], np.quantile(X, np.arange(1, 100) / 100))
+
+
+def test_no_feature_tells_how_many_gaps_were_filled():
+    rng, gappy = np.random.default_rng(1), np.arange(200) % 2 == 1
+    X = rng.normal(size=(200, 100)) + 3 * np.arange(100)  # each feature nearly keeps its rank
+    X[rng.random(X.shape) < 0.03 + 0.25 * gappy[:, None]] = np.nan
+    filled = LevelNormaliser(fill_gaps=True).fit_transform(X)
+    assert not np.isnan(filled).any()
+    assert max(abs(roc_auc_score(gappy, column) - 0.5) for column in filled.T) < 0.17

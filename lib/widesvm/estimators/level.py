@@ -64,10 +64,12 @@ class LevelNormaliser(SampleNormaliser):
     def transform(self, X: ArrayLike) -> np.ndarray:
         values = self._values(X)
         result = self._mapped(values)
-        for row, out in zip(values, result, strict=True) if self.fill_gaps else ():
-            seed = crc32(np.nan_to_num(row[self.needed_]).tobytes())
-            draws, gaps = np.random.default_rng(seed).integers(10, size=len(row)), np.isnan(out)
-            out[gaps] = np.asarray(self.deciles_)[draws[gaps], gaps]
+        if self.deciles_ is not None:
+            for row, out in zip(values, result, strict=True):
+                seed = crc32(np.nan_to_num(row[self.needed_]).tobytes())
+                draws, gaps = np.random.default_rng(seed).integers(10, size=len(row)), np.isnan(out)
+                out[gaps] = self.deciles_[draws[gaps], gaps]
+            result = self._mapped(result)  # or the highest rank would tell how many were ranked
         result[:, ~self.kept_] = self.reference_[0]
         return result
 
