@@ -77,7 +77,7 @@ def test_held_out_accuracy_on_real_cohorts(name, least):
 
 def test_the_model_is_a_balanced_svc_on_panel_scores(colon):
     X, y, model = colon
-    scores = PanelScores().fit_transform(X.loc[:, model.support_], y)
+    scores = PanelScores(emphasis=0.5).fit_transform(X.loc[:, model.support_], y)
     oracle = SVC(C=model.C_, gamma=model.gamma_, class_weight="balanced").fit(scores, y)
     assert model.decision_function(X) == pytest.approx(oracle.decision_function(scores), abs=5e-3)
 

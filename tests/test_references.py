@@ -86,8 +86,8 @@ def test_many_samples_are_tuned_on_a_part_and_fitted_whole(name, monkeypatch):
     X, y = cohort(400, 30, 3)
     whole = make_method(name, 0).fit(X[:300], y[:300])
     monkeypatch.setattr(svm, "_ENOUGH", 90)
-    seen, held_out = set(), svm._held_out
-    monkeypatch.setattr(svm, "_held_out", lambda K, *a: seen.add(len(K)) or held_out(K, *a))
+    seen, held_out = set(), svm._judged
+    monkeypatch.setattr(svm, "_judged", lambda *a: seen.add(len(a[1])) or held_out(*a))
     part = make_method(name, 0).fit(X[:300], y[:300])
     assert seen == {90}
     assert part.score(X[300:], y[300:]) > whole.score(X[300:], y[300:]) - 0.05

@@ -6,7 +6,7 @@ gaps. On noise, nothing is filled in about 19 tables of 20.
 """
 
 import numpy as np
-from scipy.special import betaincc
+from scipy.special import betaincc, betainccinv
 from scipy.stats import false_discovery_control
 
 from widesvm.estimators.normal_scores import normal_scores
@@ -23,24 +23,25 @@ def fill_absent(
     if not gaps.any():
         return values, fillings
     shares = balanced_shares(codes, np.ones((1, len(codes)), bool), batches)
-    freedom = max(1 / np.square(shares).sum() - codes.max() - 1, 1)
+    # Without a difference, the share of variance between classes has this beta distribution.
+    chance = codes.max() / 2, max(1 / np.square(shares).sum() - codes.max() - 1, 1) / 2
 
-    def p_values(genes: np.ndarray) -> np.ndarray:  # of an F-test
-        between = np.minimum(relevance(genes.T, codes, shares, batches)[0], 1, dtype=float)
-        return betaincc(codes.max() / 2, freedom / 2, between)
+    def separation(genes: np.ndarray) -> np.ndarray:
+        return np.minimum(relevance(genes.T, codes, shares, batches)[0], 1, dtype=float)
 
     genes = np.flatnonzero(gaps.any(axis=0))
-    p = p_values(gaps[:, genes].astype(np.float32))
-    if not (tied := p < _LEVEL).any():
+    of_gaps = separation(gaps[:, genes].astype(np.float32))
+    if not (tied := of_gaps > betainccinv(*chance, _LEVEL)).any():
         return values, fillings
     part = values[:, genes[tied]]
     least, greatest = np.fmin.reduce(part), np.fmax.reduce(part)
     # Far enough down that a new value below the training range still reads as present.
     low = least - np.where(greatest > least, greatest - least, np.abs(least) + 1)
-    as_low, as_median = (p_values(normal_scores(form)) for form in (filled(part, low), part))
-    p[tied] = np.where(as_low < as_median, np.minimum(as_low, p[tied]), 1)
+    as_low, as_median = (separation(normal_scores(form)) for form in (filled(part, low), part))
+    p = np.ones(len(genes))
+    p[tied] = betaincc(*chance, np.maximum(as_low, of_gaps[tied]) * (as_low > as_median))
     fillings[genes[tied]] = np.where(false_discovery_control(p)[tied] < _LEVEL, low, np.nan)
-    return filled(values, fillings), fillings
+    return values if np.isnan(fillings).all() else filled(values, fillings), fillings
 
 
 def filled(values: np.ndarray, fillings: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ between those two. There is no intercept, so the most probable class is the pred
 
 import numpy as np
 
-from widesvm.solvers.multiclass import class_pairs, winners
+from widesvm.solvers.multiclass import leads, winners
 
 _SLOPES = np.geomspace(0.02, 20, 71)  # for each typical decision value
 _NO_SIGNAL = 0.9  # the prior's weight on the first of them
@@ -15,7 +15,7 @@ _LEAST_LEAD = 1e-9  # in log odds, where the votes overrule a decision or it is 
 
 def probabilities(decisions: np.ndarray, n_classes: int, slope: float) -> np.ndarray:
     """From (..., class pairs) to (..., classes)."""
-    odds = np.exp(-np.maximum(slope * _leads(decisions, n_classes), _LEAST_LEAD))
+    odds = np.exp(-np.maximum(slope * _winners_leads(decisions, n_classes), _LEAST_LEAD))
     np.put_along_axis(odds, winners(decisions, n_classes)[..., None], 1.0, axis=-1)
     return odds / odds.sum(axis=-1, keepdims=True)
 
@@ -28,11 +28,11 @@ def fit_slope(
     The likeliest slope would be infinite where no sample is missed, and would take a lucky
     cross-validation of noise at its word. The samples of one unit count as one observation.
     """
-    leads = _leads(decisions, codes.max() + 1)
-    typical = np.sqrt(np.square(leads).sum(axis=-1).mean(axis=0) @ shares / codes.max())
+    ahead = _winners_leads(decisions, codes.max() + 1)
+    typical = np.sqrt(np.square(ahead).sum(axis=-1).mean(axis=0) @ shares / codes.max())
     slopes = _SLOPES / max(typical, 1e-12)
-    true = leads[:, np.arange(len(codes)), codes].mean(axis=0) @ shares
-    totals = [np.exp(np.multiply.outer(-slopes, part)).sum(axis=-1) for part in leads]
+    true = ahead[:, np.arange(len(codes)), codes].mean(axis=0) @ shares
+    totals = [np.exp(np.multiply.outer(-slopes, part)).sum(axis=-1) for part in ahead]
     loss = slopes * true + np.log(totals).mean(axis=0) @ shares
     observations = 1 / np.square(np.bincount(units, shares)).sum()
     belief = np.exp(-observations * (loss - loss.min()))
@@ -40,11 +40,6 @@ def fit_slope(
     return float(np.exp(belief @ np.log(slopes) / belief.sum()))
 
 
-def _leads(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+def _winners_leads(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """How far the predicted class is ahead of each class, shape (..., classes)."""
-    positive, negative = class_pairs(n_classes).T
-    column, sign = np.zeros((2, n_classes, n_classes), int)
-    column[positive, negative] = column[negative, positive] = np.arange(len(positive))
-    sign[positive, negative], sign[negative, positive] = 1, -1
-    best = winners(decisions, n_classes)
-    return np.maximum(np.take_along_axis(decisions, column[best], axis=-1) * sign[best], 0)
+    return np.maximum(leads(decisions, winners(decisions, n_classes), n_classes), 0)

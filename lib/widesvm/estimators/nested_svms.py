@@ -1,5 +1,7 @@
 """SVMs on ever more of a ranking's genes, and their decisions on samples that they did not see."""
 
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 
@@ -27,25 +29,36 @@ def nested_decisions(
     train, weights, starts = _training_rows(codes, weights, min(_ENOUGH, 4000 // classes + 1))
     values = np.ascontiguousarray(genes[: sizes[-1], np.concatenate([train, test])], np.float64)
     out = np.empty((len(sizes), len(costs), len(test), classes * (classes - 1) // 2), np.float32)
-    _fill(out, values, starts, weights, sizes, gammas, costs, smo.step_limit(len(train)))
-    return -out if classes == 2 else out  # as in `class_pairs`
+    _fill(out, values, starts, costs[:, None] * weights, sizes, gammas, smo.step_limit(len(train)))
+    return out
 
 
-@njit(cache=True, nogil=True)
+def kernel_decisions(
+    K: np.ndarray, codes: np.ndarray, weights: np.ndarray, test: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """The same from one kernel matrix of all samples, for rising costs: (costs, test, pairs)."""
+    classes = codes.max() + 1
+    train, weights, starts = _training_rows(codes, weights, len(codes))
+    K = K.take(np.concatenate([train, test]), axis=0).take(train, axis=1)
+    out = np.empty((len(costs), len(test), classes * (classes - 1) // 2), np.float32)
+    multipliers, limit = np.zeros((classes, len(train))), smo.step_limit(len(train))
+    for decisions, cost in zip(out, costs, strict=True):
+        _one_vs_one(decisions, K, starts, cost * weights, multipliers, limit)
+    return out
+
+
 def _training_rows(
     codes: np.ndarray, weights: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Up to `most` rows of each class in turn, their weights, and where each class starts."""
-    rows, kept = np.empty(len(codes), np.intp), np.empty(len(codes))
-    starts = np.zeros(codes.max() + 2, np.intp)
-    for code in range(len(starts) - 1):
-        members = np.flatnonzero((codes == code) & (weights > 0))
-        start, count = starts[code], min(len(members), most)
-        starts[code + 1] = start + count
-        for at in range(count):  # each stands for its neighbours as well
-            part = members[at * len(members) // count : (at + 1) * len(members) // count]
-            rows[start + at], kept[start + at] = part[0], weights[part].sum()
-    return rows[: starts[-1]], kept[: starts[-1]], starts
+    rows = weights.nonzero()[0]
+    rows = rows[codes[rows].argsort(kind="stable")]
+    starts, weights = codes[rows].searchsorted(np.arange(codes.max() + 2)), weights[rows]
+    if len(rows) > most:  # then each kept row stands for its neighbours as well
+        parts = (np.linspace(a, b, min(b - a, most), False, dtype=int) for a, b in pairwise(starts))
+        kept = np.concatenate([*parts])
+        return rows[kept], np.add.reduceat(weights, kept), kept.searchsorted(starts)
+    return rows, weights, starts
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
@@ -53,36 +66,36 @@ def _fill(
     out: np.ndarray,
     values: np.ndarray,
     starts: np.ndarray,
-    weights: np.ndarray,
+    bounds: np.ndarray,
     sizes: np.ndarray,
     gammas: np.ndarray,
-    costs: np.ndarray,
     max_steps: int,
 ) -> None:
     """The distances grow gene by gene, and each SVM starts from that of the size before."""
-    everyone, n = values.shape[1], len(weights)
+    everyone, n = values.shape[1], bounds.shape[1]
     distances, K = np.zeros((everyone, n)), np.empty((everyone, n))
     flat_distances, flat_K = distances.reshape(-1), K.reshape(-1)
-    multipliers = np.zeros((len(costs), len(starts) - 1, n))
+    multipliers = np.zeros((len(bounds), len(starts) - 1, n))
     summed = 0
     for step, size in enumerate(sizes):
         for i in range(everyone):
-            row = distances[i]
-            for gene in values[summed:size]:
-                own = gene[i]
+            for gene in range(summed, min(size, len(values))):
+                own = values[gene, i]
                 for j in range(n):
-                    row[j] += (own - gene[j]) ** 2
+                    distances[i, j] += (own - values[gene, j]) ** 2
         summed = size
-        for column, cost in enumerate(costs):
+        for column in range(len(bounds)):
             gamma = gammas[step, column]
             if column == 0 or gamma != gammas[step, column - 1]:
                 for at in range(len(flat_K)):
                     flat_K[at] = decay(gamma * flat_distances[at])
-            one_vs_one(out[step, column], K, starts, cost * weights, multipliers[column], max_steps)
+            _one_vs_one(
+                out[step, column], K, starts, bounds[column], multipliers[column], max_steps
+            )
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
-def one_vs_one(
+def _one_vs_one(
     out: np.ndarray,
     K: np.ndarray,
     starts: np.ndarray,
@@ -90,51 +103,46 @@ def one_vs_one(
     multipliers: np.ndarray,
     max_steps: int,
 ) -> None:
-    """Fill `out` with the test samples' decisions, positive for the earlier class of each pair.
+    """Fill `out` with the test samples' decisions, in the order and sign of `class_pairs`.
 
     K has a column for each training sample, in order of class; its rows are those, and then the
     test samples. `multipliers`, by opposing class and sample, start feasible and are updated.
     """
-    n, pair = len(bounds), 0
+    n, pair, sign = len(bounds), 0, -1 if len(starts) == 3 else 1
+    rows, scratch = np.empty(len(K), np.uint64), np.empty((4, n))
     for a in range(len(starts) - 1):
         for b in range(a + 1, len(starts) - 1):
-            own, other = slice(starts[a], starts[a + 1]), slice(starts[b], starts[b + 1])
-            split, size = own.stop - own.start, own.stop - own.start + other.stop - other.start
-            y, beta, limits = np.ones(size), np.empty(size), np.empty(size)
-            y[split:] = -1
-            beta[:split], beta[split:] = multipliers[b, own], multipliers[a, other]
-            limits[:split], limits[split:] = bounds[own], bounds[other]
-            part = K if size == n else _of_pair(K, own, other)
-            gradient = np.empty(size)
+            split = starts[a + 1] - starts[a]
+            size = split + starts[b + 1] - starts[b]
+            y, beta, limits = scratch[0, :size], scratch[1, :size], scratch[2, :size]
+            gradient = scratch[3, :size]
             for i in range(size):
-                gradient[i] = y[i] - dot(part[i], beta)
+                row = starts[a] + i if i < split else starts[b] + i - split
+                rows[i], y[i], limits[i] = row, 1 if i < split else -1, bounds[row]
+                beta[i] = multipliers[b if i < split else a, row]
+            part = K
+            if size < n:  # leave out the other classes' training samples
+                part = np.empty((size + len(out), size))
+                for i in range(len(part)):
+                    source = rows[i] if i < size else np.uint64(n + i - size)
+                    for j in range(size):
+                        part[i, j] = K[source, rows[j]]
+            for i in range(size):
+                gradient[i] = y[i] - row_dot(part, i, beta)
             intercept = 0.0
             if size:
-                intercept, _ = smo.solve(
-                    part[:size], y, limits, beta, gradient, smo.TOLERANCE, max_steps
-                )
-            multipliers[b, own], multipliers[a, other] = beta[:split], beta[split:]
+                intercept = smo.solve(part, y, limits, beta, gradient, smo.TOLERANCE, max_steps)[0]
+            for i in range(size):
+                multipliers[b if i < split else a, rows[i]] = beta[i]
             for i in range(len(out)):
-                out[i, pair] = intercept + dot(part[size + i], beta)
+                out[i, pair] = sign * (intercept + row_dot(part, size + i, beta))
             pair += 1
 
 
-@njit(cache=True, nogil=True)
-def _of_pair(K: np.ndarray, own: slice, other: slice) -> np.ndarray:
-    """Without the training samples of the other classes."""
-    columns = np.concatenate((np.arange(own.start, own.stop), np.arange(other.start, other.stop)))
-    rows = np.concatenate((columns, np.arange(K.shape[1], len(K))))
-    part = np.empty((len(rows), len(columns)))
-    for i, row in enumerate(rows):
-        for j, column in enumerate(columns):
-            part[i, j] = K[np.uint64(row), np.uint64(column)]
-    return part
-
-
 @njit(cache=True, forceinline=True, fastmath={"contract", "reassoc"})
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    """In the arrays' own precision, without the cost of a call to BLAS."""
+def row_dot(A: np.ndarray, row: int, b: np.ndarray) -> float:
+    """A[row] · b, in their own precision. On short rows, a view or BLAS would cost far more."""
     total = b.dtype.type(0)
     for i in range(len(b)):
-        total += a[i] * b[i]
+        total += A[row, i] * b[i]
     return total

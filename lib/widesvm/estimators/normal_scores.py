@@ -117,9 +117,11 @@ def _score(
             for rank in range(n):
                 scores[np.uint64(order[rank])] = height[2 * rank + 1]
             continue
-        if swaps:  # of values that differ only in their last bits
-            mended = np.argsort(ordered)
-            order[:], ordered[:] = order[mended], ordered[mended]
+        for rank in range(1, n if swaps else 0):  # values that differ only in their last bits
+            while rank and ordered[rank] < ordered[rank - 1]:
+                order[rank], order[rank - 1] = order[rank - 1], order[rank]
+                ordered[rank], ordered[rank - 1] = ordered[rank - 1], ordered[rank]
+                rank -= 1
         start, stop, above = 0, n, np.nan
         for rank in range(n - 1):
             start = max(start, (rank + 1) * (ordered[rank] != ordered[rank + 1]))

@@ -96,5 +96,6 @@ def _name_rows(ax: Axes, names: pd.Series | pd.Index) -> None:
 
 
 def short_name(name: object) -> str:
+    """Without its middle: long names, such as a lineage, tend to differ at the end."""
     text = " ".join(str(name).split())
-    return text if len(text) <= _MAX_NAME else text[: _MAX_NAME - 1] + "…"
+    return text if len(text) <= _MAX_NAME else f"{text[:9]}…{text[10 - _MAX_NAME :]}"

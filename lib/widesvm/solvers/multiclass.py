@@ -1,5 +1,6 @@
 """One-vs-one: which two-class problems to solve, and how their decisions name a class."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -30,6 +31,24 @@ def winners(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     if n_classes == 2:
         return (decisions[..., 0] > TIE).astype(np.intp)
     return votes(decisions, n_classes).argmax(axis=-1)
+
+
+def leads(decisions: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:
+    """How far the class in `codes` is ahead of each class: (..., pairs) to (..., classes)."""
+    column, sign = _pair_table(n_classes)
+    samples = np.arange(codes.size).reshape(codes.shape)[..., None] * decisions.shape[-1]
+    flat = decisions.reshape(*decisions.shape[: -codes.ndim - 1], -1)
+    return flat.take(samples + column[codes], axis=-1) * sign[codes]
+
+
+@cache
+def _pair_table(n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each two classes, their problem, and the sign that the first has in it."""
+    positive, negative = class_pairs(n_classes).T
+    column, sign = np.zeros((n_classes, n_classes), int), np.zeros((n_classes, n_classes), np.int8)
+    column[positive, negative] = column[negative, positive] = np.arange(len(positive))
+    sign[positive, negative], sign[negative, positive] = 1, -1
+    return column, sign
 
 
 def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:

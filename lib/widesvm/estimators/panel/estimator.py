@@ -1,11 +1,9 @@
 """PanelSVC."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,26 +12,25 @@ from widesvm.estimators.base import check_count, check_number
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.folds import generator, inner_folds
 from widesvm.estimators.gene_table import gene_columns
-from widesvm.estimators.nested_svms import nested_decisions
 from widesvm.estimators.normal_scores import normal_scores
-from widesvm.estimators.panel import sizing
+from widesvm.estimators.panel import held_out, sizing
 from widesvm.estimators.panel.constraints import gene_constraints
 from widesvm.estimators.panel.design import Design, comparable_batches
 from widesvm.estimators.panel.ranking import Ranking, Recipe, rank_genes
-from widesvm.estimators.panel.scores import PanelScores, blended
+from widesvm.estimators.panel.scores import PanelScores
 from widesvm.estimators.selector import CalibratedSelector
 from widesvm.solvers.multiclass import winners
 
 MAX_CLASSES = 50
 _MAX_PANEL = 1000  # the ranking's time grows with its square
 AMPLE = 200  # samples, at which one round of inner folds is precise enough
-# (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless the ranking
-# holds a pair: a contrast needs a tighter fit, and a product more curvature.
+# (C, γ × genes). With few samples tuning gains nothing, so the first is used, unless a pair
+# ranks high: a contrast needs a tighter fit, and a product more curvature.
 SVMS = ((1.0, 0.15), (16.0, 0.25), (4.0, 1.0))
 
 
 def default_cap(n_classes: int) -> int:
-    return min(20 * (n_classes - 1), 100)
+    return min(20 + 30 * (n_classes - 2), 150)
 
 
 class PanelSVC(CalibratedSelector):
@@ -46,7 +43,7 @@ class PanelSVC(CalibratedSelector):
     Parameters
     ----------
     max_features : the most genes that the panel may hold, those in `include` among them.
-        None means 20 for each class beyond the first, up to 100.
+        None means 20 for two classes and 30 more for each further one, up to 150.
     random_state : seeds the inner folds. They affect the panel's size, not the order of its genes.
     n_jobs : threads; the result does not depend on it.
     include, exclude : genes to force in or keep out, by column name or position. A number
@@ -152,13 +149,16 @@ class PanelSVC(CalibratedSelector):
         if not len(ranking.orders[0]):
             raise ValueError("Every feature is constant or excluded: there is nothing to select.")
         self.ranking_ = ranking.orders[0]
-        emphasis = self._recipe.emphasis if classes > 2 and not ranking.partners else 0.0
+        paired = ranking.partners.keys() & set(self.ranking_[:20].tolist())
+        tunes = paired or design.independent >= self._tunes_from
+        svms = np.array(SVMS if tunes else SVMS[:1])
+        svms[0, 0] *= self._recipe.many_class_cost if classes > 2 else 1
+        emphasis = 0.0 if tunes else self._recipe.emphasis  # it would mute genes that act jointly
         self.scaler_ = PanelScores(self._recipe.z_share, self._recipe.noise_floor, emphasis)
         sizes = sizing.panel_sizes(max(len(forced), (classes - 1) // 3, 1), len(self.ranking_))
-        tunes = ranking.partners or design.independent >= self._tunes_from
-        svms = np.array(SVMS if tunes else SVMS[:1])
-        svms[0, 0] *= 4 if classes > 2 else 1  # only some of the genes tell any two classes
-        decisions = self._cross_validate(values.T, scores.T, design, ranking, sizes, svms)
+        decisions = held_out.in_inner_folds(
+            values.T, scores.T, design, ranking.orders, self.scaler_, sizes, svms, self.n_jobs
+        )
         panel = self.ranking_[: self._choose(decisions, design, sizes, svms)]
 
         self.support_ = np.zeros(values.shape[1], bool)
@@ -180,54 +180,11 @@ class PanelSVC(CalibratedSelector):
         values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
         values = filled(values[:, self.ranking_], self.absent_as_[self.ranking_])
         scaler = PanelScores(**self.scaler_.get_params())
-        known = scaler.learn(training, design)
-        genes = np.vstack([known, scaler.transform(values)]).T
-        # Each panel's emphasis has a mean square of 1, as the whole ranking's has here.
-        emphasis = scaler.scales(known.T, design)[1][0] ** 2
         sizes, C, gamma = (self.size_curve_[name].to_numpy() for name in ("size", "C", "gamma"))
-        gamma = gamma * sizes * emphasis.mean() / emphasis.cumsum()[sizes - 1]
-        problem = genes, design.codes, design.weights(0), np.arange(len(known), genes.shape[1])
-        predictions: dict[int, np.ndarray] = {}
-        for cost in np.unique(C):
-            rows = C == cost
-            found = nested_decisions(*problem, sizes[rows], gamma[rows, None], cost[None])[:, 0]
-            classes = self.classes_[winners(found, len(self.classes_))]
-            predictions.update(zip(sizes[rows].tolist(), classes, strict=True))
-        return dict(sorted(predictions.items()))
-
-    def _cross_validate(
-        self,
-        values: np.ndarray,
-        scores: np.ndarray,
-        design: Design,
-        ranking: Ranking,
-        sizes: np.ndarray,
-        svms: np.ndarray,
-    ) -> np.ndarray:
-        """Held-out decisions, shape (sizes, SVMs, repeats, samples, class pairs)."""
-        used = np.unique(np.concatenate(ranking.orders))
-        blend = blended(values, scores, self._recipe.z_share, used)
-        scale, emphasis = self.scaler_.scales(blend, design)
-        costs, widths = svms.T.copy()
-        tests, classes = ~design.training[1:], len(self.classes_)
-        repeats = (np.cumsum(tests, axis=0) - 1).max(axis=1, where=tests, initial=0)
-        shape = len(sizes), len(svms), repeats[-1] + 1, tests.shape[1], classes * (classes - 1) // 2
-        decisions = np.zeros(shape, np.float32)
-
-        def hold_out(fold: int) -> None:
-            rows, test = used.searchsorted(ranking.orders[fold]), tests[fold - 1].nonzero()[0]
-            if len(rows):  # else all are constant in this fold
-                weight = emphasis[fold, rows]
-                genes = blend[rows] * (scale[fold, rows] * weight)[:, None]
-                gammas = widths / (weight**2).cumsum().take(sizes - 1, mode="clip")[:, None]
-                decisions[:, :, repeats[fold - 1], test] = nested_decisions(
-                    genes, design.codes, design.weights(fold), test, sizes, gammas, costs
-                )
-
-        threads = 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
-        with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if threads > 1 else map)(hold_out, range(1, len(tests) + 1)))
-        return decisions
+        svms = np.column_stack([C, gamma * sizes])
+        decisions = held_out.on_new_samples(training, values, design, scaler, sizes, svms)
+        predictions = self.classes_[winners(decisions, len(self.classes_))]
+        return dict(zip(sizes.tolist(), predictions, strict=True))
 
     def _choose(
         self, decisions: np.ndarray, design: Design, sizes: np.ndarray, svms: np.ndarray
@@ -270,4 +227,5 @@ def _panel_table(columns: dict[str, Any], ranking: Ranking) -> pd.DataFrame:
     frequency = (panel[:, None] == np.concatenate(others)).sum(axis=1) / len(others)
     named = dict(zip(panel.tolist(), genes, strict=True))
     partner = [named.get(ranking.partners.get(gene), "") for gene in named]
-    return pd.DataFrame({"gene": genes, "frequency": frequency, **columns, "partner": partner})
+    table = {"gene": genes, "frequency": frequency, **columns, "partner": partner}
+    return pd.DataFrame(table, copy=False)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from widesvm.estimators.nested_svms import dot
+from widesvm.estimators.nested_svms import row_dot
 
 _VECTORISE = {"contract", "reassoc", "nsz"}
 
@@ -32,9 +32,10 @@ def forward_order(
     unexplained, worth = correlations.copy(), worth.copy()
     spread, gain = np.full_like(scale, 1 + penalty), np.empty_like(scale[0])
     directions = np.zeros((steps, *shares.shape), np.float32)
+    all_directions = directions.reshape(-1, shares.shape[1])
     explained = np.zeros(unexplained.shape[:2], np.float32)
     order = np.full((len(shares), steps), -1)
-    across = np.ascontiguousarray(features.T)
+    across, columns = features.T.copy(), np.empty_like(scale)
     for step in range(steps):
         for w in range(len(shares)):
             direction = directions[step, w]
@@ -51,22 +52,24 @@ def forward_order(
                 closest = 0.0
                 for earlier in order[w, :step]:
                     closest = max(
-                        closest, abs(dot(direction, features[earlier]) * scale[w, earlier])
+                        closest, abs(row_dot(features, earlier, direction) * scale[w, earlier])
                     )
                 if step < forced or closest < twin:
                     order[w, step] = best
                     break
             if order[w, step] < 0:
                 continue
-            for earlier in range(step):
-                other = directions[earlier, w]
-                overlap = dot(other, features[best]) * scale[w, best]
+            chosen = features[best]
+            for row in range(w, step * len(shares), len(shares)):
+                overlap = row_dot(all_directions, row, chosen) * scale[w, best]
                 for i in range(len(direction)):
-                    direction[i] -= overlap * other[i]
+                    direction[i] -= overlap * all_directions[row, i]
             root = np.sqrt(spread[w, best])
-            direction /= root
-            explained[w] = unexplained[w, :, best] / root
-        columns = directions[step] @ across
+            for i in range(len(direction)):
+                direction[i] /= root
+            for contrast in range(explained.shape[1]):
+                explained[w, contrast] = unexplained[w, contrast, best] / root
+        np.dot(directions[step], across, columns)
         for w in range(len(shares)):
             _update(unexplained[w], spread[w], columns[w], scale[w], explained[w], penalty)
     return order

@@ -24,14 +24,18 @@ def shortlist(
     """
     by_class = [within[:, codes == code] for code in range(len(prior))]
     words = [_words(part > 0) for part in by_class]
+    counts, strength = np.bincount(codes).astype(np.float32), np.vecdot(shifts, shifts)
     partners = _best_partners(
         np.vstack(words),
         np.cumsum([0, *map(len, words)]),
-        np.array([2 * np.bitwise_count(part).sum(axis=0) for part in words], np.float32),
-        np.bincount(codes).astype(np.float32),
+        2 * np.array([np.bitwise_count(part).sum(axis=0) for part in words], "f") / counts[:, None]
+        - 1,
+        counts,
+        prior,
         np.ascontiguousarray(shifts.T),
+        strength,
     )
-    strength, found = np.vecdot(shifts, shifts), []
+    found = []
     # The product's score only estimates its share, from normal theory: leave room for error.
     for kind, floor in enumerate([needed / max(1 - needed, 1e-6), 0.5 * needed]):
         others = partners[kind]
@@ -70,14 +74,19 @@ def _set_bits(typing: Any, word: Any) -> Any:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _best_partners(
-    words: np.ndarray, starts: np.ndarray, above: np.ndarray, counts: np.ndarray, shifts: np.ndarray
+    words: np.ndarray,
+    starts: np.ndarray,
+    leaning: np.ndarray,
+    counts: np.ndarray,
+    prior: np.ndarray,
+    shifts: np.ndarray,
+    strength: np.ndarray,
 ) -> np.ndarray:
-    """For each kind and gene, the best of the genes before it."""
+    """For each kind and gene, the best of the genes before it. `leaning` is the mean sign."""
     genes, one = words.shape[1], np.float32(1)
     partners, unlike = np.zeros((2, genes), np.intp), np.empty(genes, np.int32)
     scratch = np.empty((3, genes), np.float32)
     pooled, square, shared = scratch[0], scratch[1], scratch[2]
-    strength, leaning = (shifts * shifts).sum(axis=0), above / counts.reshape(-1, 1) - one
     for a in range(1, genes):
         pooled[:a], square[:a], shared[:a] = 0, 0, 0
         for code, count in enumerate(counts):
@@ -86,7 +95,7 @@ def _best_partners(
                 row, signs = words[word], words[word, a]
                 for b in range(a):
                     unlike[b] += np.int32(_set_bits(np.uint32(signs ^ row[b])))
-            weight, step = count / counts.sum(), np.float32(2) / count
+            weight, step = prior[code], np.float32(2) / count
             lean, shift, own_lean, own_shift = (
                 leaning[code],
                 shifts[code],

@@ -20,13 +20,14 @@ _NONE = np.empty(0, np.intp)
 
 
 class Recipe(NamedTuple):
-    prior_samples: float = 300.0  # the penalty is this over the sample count: it fades with data
+    # With two classes, and with more. The penalty is this over the sample count, so it fades.
+    prior_samples: tuple[float, float] = (450.0, 300.0)
     z_share: float = 0.5  # of winsorised z-scores, blended with the normal scores
     twin: float = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
     noise_floor: float | None = 0.1  # see PanelScores
-    emphasis: float = 0.5  # see PanelScores; with more than two classes
+    emphasis: float = 0.5  # see PanelScores
+    many_class_cost: float = 4.0  # C rises, since only some of the genes tell any two classes
     pool: int = 25  # genes that pass the F-test screen and compete, for each place in the panel
-    agreement: bool = True
 
 
 class Ranking(NamedTuple):
@@ -65,7 +66,7 @@ def rank_genes(
         features = np.vstack([features, joint])
     correlations, mean, scale = class_correlations(features, design.contrasts, design.shares)
     worth = np.hstack([pooled[:, singles], significant / 2], dtype=np.float32) * (scale > 0)
-    if design.batches is not None and recipe.agreement:
+    if design.batches is not None:
         worth *= _agreement(features, correlations, scale, design)
     steps = forward_order(
         features,
@@ -74,7 +75,7 @@ def rank_genes(
         mean,
         scale,
         worth,
-        recipe.prior_samples / design.independent,
+        recipe.prior_samples[int(design.codes.max() > 1)] / design.independent,
         recipe.twin,
         len(forced),
         min(limit, len(features)),
@@ -99,7 +100,8 @@ def _agreement(
 ) -> np.ndarray:
     """The share of a squared effect that is left after its squared error between the batches.
 
-    It is 1 if all batches show the same effect, and next to nothing if one alone shows it.
+    Twice the error that sampling gives is forgiven. So it is 1 if all batches show about the same
+    effect, and next to nothing if one alone shows it.
     """
     assert design.batches is not None
     error, batches = np.zeros_like(scale), np.zeros((len(scale), 1))
@@ -109,7 +111,8 @@ def _agreement(
         weight = design.shares[:, rows].sum(axis=1, keepdims=True, dtype=features.dtype)
         error += between_classes(own * scale[:, None] - weight[..., None] * correlations)
         batches += weight > 0
-    error *= batches / np.maximum(batches - 1, 1)
+    chance = np.square(design.contrasts).sum(axis=(1, 2))[:, None]
+    error = np.maximum(error * batches / np.maximum(batches - 1, 1) - 2 * chance, 0)
     return np.maximum(1 - error / (between_classes(correlations) + 1e-12), _LEAST_AGREEMENT)
 
 

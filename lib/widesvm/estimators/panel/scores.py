@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from widesvm.estimators.nested_svms import dot
+from widesvm.estimators.nested_svms import row_dot
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel.design import Design
 from widesvm.estimators.screen import between_classes, class_contrasts, class_correlations
@@ -98,11 +98,12 @@ def _winsorise(genes: np.ndarray) -> None:
             z[i] = z[i] if known[i] else 0.0
             count += known[i]
             size = maximum(size, abs(z[i]))
-        z *= 1 / size  # squares must not overflow
+        for i in range(len(z)):
+            z[i] *= 1 / size  # squares must not overflow
         for _ in range(_CLIP_ROUNDS):
-            mean = dot(z, known) / count
+            mean = row_dot(genes, gene, known) / count
             for i in range(len(z)):
                 z[i] = (z[i] - mean) * known[i]
-            factor = 1 / max(np.sqrt(dot(z, z) / count), 1e-12)
+            factor = 1 / max(np.sqrt(row_dot(genes, gene, z) / count), 1e-12)
             for i in range(len(z)):
                 z[i] = min(max(z[i] * factor, -_CLIP), _CLIP)

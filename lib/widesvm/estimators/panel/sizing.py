@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from widesvm.estimators.panel.design import Design
-from widesvm.solvers.multiclass import pair_signs, winners, worst_margins
+from widesvm.solvers.multiclass import leads, winners
 
 _SOFTNESS = 0.15  # of an error, relative to the typical decision value
 
@@ -57,11 +57,12 @@ def choose(
     Returns the size to keep, the best SVM of each size, and figures for each size and SVM.
     """
     classes, shares = design.codes.max() + 1, design.shares[0]
-    signs = pair_signs(design.codes, classes).T.astype(np.float32)
     settings = decisions.reshape(-1, *decisions.shape[2:])
     parts = np.array_split(settings, min(settings.size // 2**22 + 1, len(settings)))
     right = np.concatenate([winners(part, classes) == design.codes for part in parts]).mean(axis=1)
-    errors = soft_errors(np.concatenate([worst_margins(part, signs) for part in parts]))
+    others = np.arange(classes) != design.codes[:, None]
+    margins = leads(settings, design.codes, classes)[..., others].reshape(*settings.shape[:-1], -1)
+    errors = soft_errors(margins.min(axis=-1))
     figures = {
         "balanced_accuracy": (right @ shares).round(12),
         "error": standard_error(right, shares, design.units),

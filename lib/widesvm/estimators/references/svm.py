@@ -4,14 +4,14 @@ import numpy as np
 
 from widesvm.estimators.base import apply_class_weight
 from widesvm.estimators.exact import ExactSVC
+from widesvm.estimators.nested_svms import kernel_decisions, nested_decisions
 from widesvm.estimators.references.base import Reference, best_setting
 from widesvm.estimators.screen import explained_variance
 from widesvm.solvers import smo
-from widesvm.solvers.kernels import Kernel
-from widesvm.solvers.multiclass import pair_signs, winners
+from widesvm.solvers.multiclass import leads, pair_signs, winners
 
 SIZES = (2, 5, 10, 15, 20, 50, 100, 200)
-COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)  # C, for a kernel whose diagonal averages 1
+COSTS = np.array([0.25, 1.0, 4.0, 16.0, 64.0])  # C, for a kernel whose diagonal averages 1
 _ENOUGH = 2000  # samples to tune on: the time grows with their square. The final fit uses all.
 
 
@@ -29,8 +29,12 @@ class LinearSVM(Reference):
         self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
     ) -> float:
         K = Z @ Z.T / Z.shape[1]
-        decisions = sum(_held_out(K, codes, weights, folds == fold) for fold in np.unique(folds))
-        return COSTS[_best_svm(np.asarray(decisions), codes, weights)] / Z.shape[1]
+        scored = np.zeros((2, len(COSTS), len(codes)))
+        for test in np.unique(folds)[:, None] == folds:
+            decisions = kernel_decisions(K, codes, weights * ~test, np.flatnonzero(test), COSTS)
+            scored[..., test] = _judged(decisions, codes, test)
+        right, hinge = scored
+        return float(COSTS[best_setting(right, hinge, weights)]) / Z.shape[1]
 
 
 class RankedSVM(Reference):
@@ -50,20 +54,23 @@ class RankedSVM(Reference):
         self, Z: np.ndarray, codes: np.ndarray, weights: np.ndarray, folds: np.ndarray
     ) -> np.ndarray:
         sizes, linear = self._sizes(Z.shape[1]), self._kernel == "linear"
-        by_fold = []
         rows, few_codes, few_weights, few_folds = _thinned(np.arange(len(Z)), codes, weights, folds)
+        scored = np.zeros((2, len(sizes), len(COSTS), len(rows)))
         for fold in np.unique(folds):
-            ranking = self._rank(Z, codes, weights * (folds != fold))
-            by_size = []
-            for size in sizes:
-                top = np.ascontiguousarray(Z[:, ranking[:size]][rows]) / np.sqrt(size)
-                K = Kernel(self._kernel, gamma=1.0)(top, top)
-                by_size.append(_held_out(K, few_codes, few_weights, few_folds == fold))
-            by_fold.append(np.concatenate(by_size))
-        best = _best_svm(np.sum(by_fold, axis=0), few_codes, few_weights)
-        row, column = divmod(best, len(COSTS))
+            ranked = Z[:, self._rank(Z, codes, weights * (folds != fold))[: sizes[-1]]][rows]
+            test = few_folds == fold
+            problem = few_codes, few_weights * ~test, np.flatnonzero(test)
+            if linear:
+                matrices = (ranked[:, :size] @ ranked[:, :size].T / size for size in sizes)
+                decisions = np.array([kernel_decisions(K, *problem, COSTS) for K in matrices])
+            else:
+                gammas = np.outer(np.reciprocal(sizes, dtype=float), np.ones(len(COSTS)))
+                decisions = nested_decisions(ranked.T, *problem, np.array(sizes), gammas, COSTS)
+            scored[..., test] = _judged(decisions, few_codes, test)
+        right, hinge = scored.reshape(2, -1, len(rows))
+        row, column = divmod(best_setting(right, hinge, few_weights), len(COSTS))
         genes = np.sort(self._rank(Z, codes, weights)[: sizes[row]])
-        self.C_ = COSTS[column] / (len(genes) if linear else 1)
+        self.C_ = float(COSTS[column]) / (len(genes) if linear else 1)
         self.svm_ = ExactSVC(self.C_, self._kernel, 1 / len(genes))
         self.svm_.fit(Z[:, genes], self.classes_[codes], weights)
         return genes
@@ -87,7 +94,10 @@ class RecursiveSVM(RankedSVM):
         genes, K, stops = Z.T, Z @ Z.T, self._sizes(left)
         while left > stops[0]:
             for y, multipliers in zip(signs, beta, strict=True):
-                _solve(K, y, weights, multipliers)
+                gradient = y - K @ multipliers
+                smo.solve(
+                    K, y, weights, multipliers, gradient, smo.TOLERANCE, smo.step_limit(len(y))
+                )
             order = np.argsort(-np.square(beta @ genes.T).sum(axis=0), kind="stable")
             ranking[:left] = ranking[order]
             left = max(int(0.8 * left), *(size for size in stops if size < left))
@@ -110,27 +120,8 @@ def _thinned(
     return Z[rows], codes[rows], balanced, folds[rows]
 
 
-def _solve(K: np.ndarray, y: np.ndarray, bounds: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    """Every sample's decision value. `beta` is a feasible start, and is updated in place."""
-    gradient = y - K @ beta
-    intercept, _ = smo.solve(K, y, bounds, beta, gradient, smo.TOLERANCE, smo.step_limit(len(y)))
-    return intercept + y - gradient
-
-
-def _held_out(
-    K: np.ndarray, codes: np.ndarray, weights: np.ndarray, test: np.ndarray
-) -> np.ndarray:
-    """Decisions of shape (costs, samples, class pairs), zero outside `test`."""
-    signs = pair_signs(codes, codes.max() + 1) * ~test
-    decisions = np.empty((len(COSTS), len(codes), len(signs)))
-    for pair, y in enumerate(signs):
-        beta = np.zeros(len(y))
-        for row, cost in enumerate(COSTS):
-            decisions[row, :, pair] = _solve(K, y, cost * weights, beta) * test
-    return decisions
-
-
-def _best_svm(decisions: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> int:
-    signs = pair_signs(codes, codes.max() + 1).T
-    hinge = (np.maximum(1 - signs * decisions, 0) * np.abs(signs)).sum(axis=2)
-    return best_setting(winners(decisions, codes.max() + 1) == codes, hinge, weights)
+def _judged(decisions: np.ndarray, codes: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Whether each test sample is right, and its hinge loss against the other classes."""
+    classes, truth = codes.max() + 1, codes[test]
+    hinge = np.maximum(1 - leads(decisions, truth, classes), 0).sum(axis=-1) - 1
+    return winners(decisions, classes) == truth, hinge
