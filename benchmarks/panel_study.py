@@ -1,6 +1,7 @@
 """Recompute data/results/panel*: PanelSVC against its peers, its ablation, and planted genes.
 
-An interrupted run resumes. The tables hold accuracies; benchmarks/panel.py has the timings.
+An interrupted run resumes, and `--reuse` keeps the peers' stored rows.
+The tables hold accuracies; benchmarks/panel.py has the timings.
 """
 
 import argparse
@@ -9,32 +10,32 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import one_thread
+from panel_data import COHORTS, ROOT, add_folders, in_folder, named
 from panel_peers import peers
 from panel_planted import SCENARIOS, planted
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 
-from widesvm import MDSHSVC, PanelSVC, datasets
+from widesvm import MDSHSVC, PanelSVC
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
+from widesvm.estimators.panel.design import Design
 from widesvm.estimators.panel.ranking import Recipe, rank_genes
-from widesvm.estimators.screen import balanced_shares
 from widesvm.evaluation.held_out import seeded
-from widesvm.io.results import save_results
+from widesvm.io.results import load_results, save_results
+from widesvm.study.results import Study
 from widesvm.study.run import run_study
 
-ROOT = Path(__file__).parents[1]
-COHORTS = ("colon", "srbct", "prostate", "breast", "leukemia", "ovarian", "cns")
 TRIALS, SIMULATIONS = 25, 20
 SEED = 1  # of the splits. No design was tried on these.
 
 
 class Stepwise(PanelSVC):
-    _recipe = Recipe(prior_samples=1.0)
+    _recipe = Recipe(prior_samples=(1.0, 1.0))
 
 
 class Marginal(PanelSVC):
-    _recipe = Recipe(prior_samples=1e7)
+    _recipe = Recipe(prior_samples=(1e7, 1e7))
 
 
 class RanksOnly(PanelSVC):
@@ -49,6 +50,16 @@ class Unweighted(PanelSVC):
     _recipe = Recipe(noise_floor=None)
 
 
+class EvenlyWeighted(PanelSVC):
+    _recipe = Recipe(emphasis=0.0)
+
+
+class FirstRelease(PanelSVC):
+    """With `max_features=20`, the settings of 0.1.0."""
+
+    _recipe = Recipe(prior_samples=(300.0, 300.0), emphasis=0.0, many_class_cost=1.0)
+
+
 class WithTwins(PanelSVC):
     _recipe = Recipe(twin=2.0)
 
@@ -61,22 +72,18 @@ class Consensus(PanelSVC):
     """The genes that rank best over 30 subsamples of 80%."""
 
     def fit(self, X, y):
-        codes, none = np.unique(y, return_inverse=True)[1], np.empty(0, int)
+        codes = np.unique(y, return_inverse=True)[1]
         rows = np.random.default_rng(self.random_state).random((30, len(y))) < 0.8
-        orders, _ = rank_genes(
-            *(X.T, normal_scores(X, np.float32).T, codes, balanced_shares(codes, rows)),
-            independent=len(y),
-            limit=self.max_features,
-            forced=none,
-            barred=none,
-            pair_search=0,
-            recipe=Recipe(),
-        )
+        scores = normal_scores(X, np.float32)
+        orders = rank_genes(X.T, scores.T, Design.of(codes, rows), self.max_features).orders
         votes = np.zeros(X.shape[1])
         for order in orders:
             votes[order] += np.linspace(1.5, 0.5, len(order))
         self.include = np.argsort(-votes, kind="stable")[: self.max_features]
         return super().fit(X, y)
+
+
+OURS = {"panel": PanelSVC(), "settings of 0.1.0": FirstRelease(20)}
 
 
 def variants() -> dict:
@@ -88,6 +95,7 @@ def variants() -> dict:
         "normal scores alone": RanksOnly,
         "z-scores alone": ZScoresOnly,
         "genes not scaled by their noise": Unweighted,
+        "genes not weighted by their signal": EvenlyWeighted,
         "near-copies allowed": WithTwins,
         "C and γ always tuned": AlwaysTuned,
         "consensus of 30 subsamples": Consensus,
@@ -96,18 +104,18 @@ def variants() -> dict:
         population=30, iterations=30, sparsity=0.1, density=0.15, class_weight="balanced"
     )
     return {
-        "panel": PanelSVC(),
-        **{name: kind(tolerance=None) for name, kind in changes.items()},
-        "no pair search": PanelSVC(tolerance=None, pair_search=0),
+        **OURS,
+        **{name: kind(20, tolerance=None) for name, kind in changes.items()},
+        "no pair search": PanelSVC(20, tolerance=None, pair_search=0),
         "MDSH among the top 100": make_pipeline(SelectKBest(k=100), NormalScores(), search),
     }
 
 
-def recovery() -> pd.DataFrame:
+def recovery(with_peers: bool) -> pd.DataFrame:
     """The simulated genes are log-normal, so every peer gets normal scores."""
     methods = {"panel": PanelSVC(), "panel, no pair search": PanelSVC(pair_search=0)}
     for name, peer in peers(("normal",)).items():
-        if name.endswith("free") or name == "abess/normal/capped":
+        if with_peers and (name.endswith("free") or name == "abess/normal/capped"):
             methods[name.split("/")[0]] = peer
     rows = []
     for scenario in SCENARIOS:
@@ -124,40 +132,61 @@ def recovery() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns.split())
 
 
-def design(table: str, further: Path) -> tuple[dict, dict]:
+def design(table: str, args: argparse.Namespace) -> tuple[dict, dict]:
     """The data sets and methods of a table of held-out accuracies."""
     if table == "panel_further":
-        files = {path.stem: pd.read_csv(path) for path in sorted(further.glob("*.csv"))}
-        if not files:
-            raise SystemExit(f"First run: Rscript benchmarks/panel_cohorts.R {further}")
-        data = {name: (rows.drop(columns="class"), rows["class"]) for name, rows in files.items()}
-        methods = {"panel": PanelSVC(), "panel, up to 100": PanelSVC(100), **peers()}
+        data, methods = in_folder(args.further), OURS | peers()
+    elif table == "panel_classes":
+        free = ("enet", "ftest", "linear")
+        others = {k: v for k, v in peers().items() if k.startswith(free) and k.endswith("free")}
+        data, methods = in_folder(args.classes), OURS | others
     else:
-        data = {name: datasets.load(name) for name in COHORTS}
-        methods = variants() if table == "panel" else peers()
-    return {name: (X.to_numpy(), y.to_numpy()) for name, (X, y) in data.items()}, methods
+        data, methods = named(), variants() if table == "panel" else peers()
+        data = data if len(data) == len(COHORTS) else {}
+    if not data:
+        raise SystemExit(f"{table} lacks cohorts. data/README.md says where to get them.")
+    return data, methods
+
+
+def with_peers_of(stored: Study, study: Study) -> Study:
+    if stored.settings["datasets"] != study.settings["datasets"]:
+        raise SystemExit("The stored rows are of other data, so they cannot be reused.")
+    kept = {name: peer for name, peer in stored.settings["methods"].items() if "/" in name}
+    tables = (
+        pd.concat([getattr(study, part), getattr(stored, part).query(f"method in {[*kept]}")])
+        for part in ("trials", "curves", "genes")
+    )
+    return Study(*tables, study.settings | {"methods": study.settings["methods"] | kept})
 
 
 def main() -> None:
-    tables = ["panel", "panel_peers", "panel_further", "panel_planted"]
+    tables = ["panel", "panel_peers", "panel_further", "panel_classes", "panel_planted"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
+    parser.add_argument("--reuse", action="store_true")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--out", type=Path, default=ROOT / "data" / "results")
     parser.add_argument("--store", type=Path, default=ROOT / "results" / "panel")
-    parser.add_argument("--further", type=Path, default=ROOT / "results" / "further")
+    add_folders(parser)
     args = parser.parse_args()
     for table in args.tables:
         if table == "panel_planted":
             with one_thread():
-                found = recovery()
+                found, path = recovery(not args.reuse), args.out / f"{table}.csv"
+            if args.reuse:
+                found = pd.concat([found, pd.read_csv(path).query("~method.str.contains('panel')")])
             args.out.mkdir(parents=True, exist_ok=True)
-            found.to_csv(args.out / f"{table}.csv", index=False, float_format="%.6g")
+            found.to_csv(path, index=False, float_format="%.6g")
             continue
-        study = run_study(*design(table, args.further), TRIALS, args.store, args.jobs, seed=SEED)
-        if len(study.failures):
-            raise SystemExit(f"{len(study.failures)} trials failed, so {table} was not written.")
-        save_results(study, args.out, table)
+        data, methods = design(table, args)
+        methods = {name: m for name, m in methods.items() if not (args.reuse and "/" in name)}
+        if methods:
+            study = run_study(data, methods, TRIALS, args.store, args.jobs, seed=SEED, design=False)
+            if len(study.failures):
+                raise SystemExit(f"{len(study.failures)} trials failed: {table} was not written.")
+            if args.reuse:
+                study = with_peers_of(load_results(args.out, table), study)
+            save_results(study, args.out, table)
 
 
 if __name__ == "__main__":
