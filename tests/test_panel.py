@@ -58,6 +58,13 @@ def test_the_cap_is_hard_and_is_filled_without_a_tolerance(colon, cap):
     assert fit(X, y, max_features=cap, tolerance=None).support_.sum() == cap
 
 
+@pytest.mark.parametrize(("classes", "cap"), [(2, 20), (3, 50), (5, 110), (9, 150)])
+def test_the_default_cap_follows_the_classes(classes, cap):
+    X, y = planted(45, shifts=[])[0], np.arange(45) % classes
+    assert fit(X, y, tolerance=None).support_.sum() == cap
+    assert fit(X, y, tolerance=None, max_features=7).support_.sum() == 7
+
+
 def test_a_wider_tolerance_gives_fewer_genes():
     X, y = datasets.load("srbct")
     sizes = [fit(X, y, tolerance=t).support_.sum() for t in (0.0, 0.05, 0.3, 1.0)]
@@ -77,7 +84,10 @@ def test_held_out_accuracy_on_real_cohorts(name, least):
 
 def test_the_model_is_a_balanced_svc_on_panel_scores(colon):
     X, y, model = colon
-    scores = PanelScores(emphasis=0.5).fit_transform(X.loc[:, model.support_], y)
+    scores = PanelScores().fit_transform(X.loc[:, model.support_], y)
+    moments = np.cov(y == "tumor", scores.T, aweights=1 / y.map(y.value_counts()))
+    signal = np.abs(moments[0, 1:]) / np.sqrt(moments.diagonal()[1:])
+    scores *= signal / np.sqrt(np.mean(signal**2))
     oracle = SVC(C=model.C_, gamma=model.gamma_, class_weight="balanced").fit(scores, y)
     assert model.decision_function(X) == pytest.approx(oracle.decision_function(scores), abs=5e-3)
 
@@ -259,6 +269,12 @@ def test_staged_predictions_are_those_of_each_smaller_panel():
     staged = fit(X, y).staged_predict(new)
     for size in (1, 4, 20):
         assert (staged[size] == fit(X, y, max_features=size, tolerance=None).predict(new)).all()
+
+
+def test_with_many_classes_the_staged_predictions_hold_the_model_s_own():
+    X, y = datasets.load("srbct")
+    model, new = fit(X, y), X.sample(frac=1, random_state=0).set_axis(X.index) / 2 + X / 2
+    assert (model.staged_predict(new)[model.support_.sum()] == model.predict(new)).all()
 
 
 def test_the_curve_of_a_large_sorted_cohort_matches_fresh_samples():

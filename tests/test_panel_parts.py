@@ -95,21 +95,28 @@ def test_forward_order_matches_refitting_a_ridge_for_every_candidate(classes, pe
     shares, genes = design.shares, np.ascontiguousarray(X.T, np.float32)
     moments = class_correlations(genes, design.contrasts, shares)
     worth = np.ones((2, 12), np.float32)
-    orders = forward_order(genes, shares.astype("f"), *moments, worth, penalty, 2.0, forced, 5)
+    orders, fitted = forward_order(
+        genes, shares.astype("f"), *moments, worth, penalty, 2.0, forced, 5
+    )
     Y = np.eye(classes)[codes]
 
-    def loss(genes, share):
+    def ridge(genes, share):
         Z = X[:, genes] - share @ X[:, genes]
         Z /= np.sqrt(share @ Z**2)
-        model = Ridge(penalty).fit(Z, Y, share)
+        return Z, Ridge(penalty).fit(Z, Y, share)
+
+    def loss(genes, share):
+        Z, model = ridge(genes, share)
         return (share @ (Y - model.predict(Z)) ** 2).sum() + penalty * (model.coef_**2).sum()
 
-    for order, share in zip(orders, shares, strict=True):
+    for order, coefficients, share in zip(orders, fitted, shares, strict=True):
         expected = list(range(forced))
         while len(expected) < 5:
             losses = {g: loss([*expected, g], share) for g in range(12) if g not in expected}
             expected.append(min(losses, key=losses.get))
         assert list(order) == expected
+        norms = np.linalg.norm(ridge(order, share)[1].coef_, axis=0) * np.sqrt(classes)
+        assert np.linalg.norm(coefficients, axis=1) == pytest.approx(norms, rel=1e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -153,19 +153,21 @@ class PanelSVC(CalibratedSelector):
         tunes = paired or design.independent >= self._tunes_from
         svms = np.array(SVMS if tunes else SVMS[:1])
         svms[0, 0] *= self._recipe.many_class_cost if classes > 2 else 1
-        emphasis = 0.0 if tunes else self._recipe.emphasis  # it would mute genes that act jointly
-        self.scaler_ = PanelScores(self._recipe.z_share, self._recipe.noise_floor, emphasis)
+        if paired or (tunes and classes == 2):  # weights would mute genes that act jointly
+            ranking = ranking._replace(weights=[np.ones(len(order)) for order in ranking.orders])
+        self.scaler_ = PanelScores(self._recipe.z_share, self._recipe.noise_floor)
         sizes = sizing.panel_sizes(max(len(forced), (classes - 1) // 3, 1), len(self.ranking_))
         decisions = held_out.in_inner_folds(
-            values.T, scores.T, design, ranking.orders, self.scaler_, sizes, svms, self.n_jobs
+            values.T, scores.T, design, ranking, self.scaler_, sizes, svms, self.n_jobs
         )
         panel = self.ranking_[: self._choose(decisions, design, sizes, svms)]
 
         self.support_ = np.zeros(values.shape[1], bool)
         self.support_[panel] = True
-        self._ranked_training = values[:, self.ranking_], design
+        self._ranked_training = values[:, self.ranking_], design, ranking.weights[0]
         self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
-        scaled = self.scaler_.learn(values[:, self.support_], design)
+        weights = ranking.weights[0][np.argsort(panel)]
+        scaled = self.scaler_.learn(values[:, self.support_], design, weights)
         self.svm_.fit(scaled, labels, design.weights(0))
         columns = gene_columns(raw, scores, self.classes_, codes, panel, names, barred)
         self.panel_ = _panel_table(columns, ranking)
@@ -176,13 +178,12 @@ class PanelSVC(CalibratedSelector):
         check_is_fitted(self)
         if not hasattr(self, "_ranked_training"):
             raise ValueError("A model file holds only the chosen panel. Fit the model again.")
-        training, design = self._ranked_training
         values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
         values = filled(values[:, self.ranking_], self.absent_as_[self.ranking_])
         scaler = PanelScores(**self.scaler_.get_params())
         sizes, C, gamma = (self.size_curve_[name].to_numpy() for name in ("size", "C", "gamma"))
         svms = np.column_stack([C, gamma * sizes])
-        decisions = held_out.on_new_samples(training, values, design, scaler, sizes, svms)
+        decisions = held_out.on_new_samples(*self._ranked_training, values, scaler, sizes, svms)
         predictions = self.classes_[winners(decisions, len(self.classes_))]
         return dict(zip(sizes.tolist(), predictions, strict=True))
 

@@ -20,8 +20,10 @@ def forward_order(
     twin: float,
     forced: int,
     steps: int,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows of `features` in order of entry, shape (weightings, steps); −1 once none is left.
+
+    The second result has their coefficients in the last regression, (weightings, steps, contrasts).
 
     The first `forced` rows enter first. After them, each step takes the feature that most lowers
     the loss, times its `worth`; one worth 0, or as correlated as `twin` with a chosen one, never
@@ -33,7 +35,8 @@ def forward_order(
     spread, gain = np.full_like(scale, 1 + penalty), np.empty_like(scale[0])
     directions = np.zeros((steps, *shares.shape), np.float32)
     all_directions = directions.reshape(-1, shares.shape[1])
-    explained = np.zeros(unexplained.shape[:2], np.float32)
+    explained = np.zeros((len(shares), steps, unexplained.shape[1]), np.float32)
+    factor = np.zeros((len(shares), steps, steps), np.float32)
     order = np.full((len(shares), steps), -1)
     across, columns = features.T.copy(), np.empty_like(scale)
     for step in range(steps):
@@ -60,19 +63,34 @@ def forward_order(
             if order[w, step] < 0:
                 continue
             chosen = features[best]
-            for row in range(w, step * len(shares), len(shares)):
-                overlap = row_dot(all_directions, row, chosen) * scale[w, best]
+            for earlier in range(step):
+                row = earlier * len(shares) + w
+                factor[w, step, earlier] = overlap = (
+                    row_dot(all_directions, row, chosen) * scale[w, best]
+                )
                 for i in range(len(direction)):
                     direction[i] -= overlap * all_directions[row, i]
-            root = np.sqrt(spread[w, best])
+            factor[w, step, step] = root = np.sqrt(spread[w, best])
             for i in range(len(direction)):
                 direction[i] /= root
-            for contrast in range(explained.shape[1]):
-                explained[w, contrast] = unexplained[w, contrast, best] / root
+            for contrast in range(explained.shape[2]):
+                explained[w, step, contrast] = unexplained[w, contrast, best] / root
         np.dot(directions[step], across, columns)
         for w in range(len(shares)):
-            _update(unexplained[w], spread[w], columns[w], scale[w], explained[w], penalty)
-    return order
+            _update(unexplained[w], spread[w], columns[w], scale[w], explained[w, step], penalty)
+    _substitute_back(factor, explained)
+    return order, explained
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
+def _substitute_back(factor: np.ndarray, values: np.ndarray) -> None:
+    """Solve factorᵀ x = values in place, for each weighting. Empty rows stay 0."""
+    for w in range(len(factor)):
+        for row in range(factor.shape[1] - 1, -1, -1):
+            for column in range(values.shape[2] if factor[w, row, row] else 0):
+                values[w, row, column] = solved = values[w, row, column] / factor[w, row, row]
+                for earlier in range(row):
+                    values[w, earlier, column] -= factor[w, row, earlier] * solved
 
 
 @njit(cache=True, forceinline=True, fastmath=_VECTORISE, error_model="numpy")

@@ -25,15 +25,16 @@ class Recipe(NamedTuple):
     z_share: float = 0.5  # of winsorised z-scores, blended with the normal scores
     twin: float = 0.95  # a gene this correlated with a chosen one is a substitute, not an addition
     noise_floor: float | None = 0.1  # see PanelScores
-    emphasis: float = 0.5  # see PanelScores
+    emphasis: float = 1.0  # the SVM weighs a gene by this power of its signal
     many_class_cost: float = 4.0  # C rises, since only some of the genes tell any two classes
     pool: int = 25  # genes that pass the F-test screen and compete, for each place in the panel
 
 
 class Ranking(NamedTuple):
-    """Genes in order for each weighting, and the partner of each gene of a pair in the first."""
+    """Each weighting's genes in order and their weights, and the first one's pairs, both ways."""
 
     orders: list[np.ndarray]
+    weights: list[np.ndarray]
     partners: dict[int, int]
 
 
@@ -68,7 +69,7 @@ def rank_genes(
     worth = np.hstack([pooled[:, singles], significant / 2], dtype=np.float32) * (scale > 0)
     if design.batches is not None:
         worth *= _agreement(features, correlations, scale, design)
-    steps = forward_order(
+    steps, coefficients = forward_order(
         features,
         design.shares.astype(features.dtype),
         correlations,
@@ -80,11 +81,17 @@ def rank_genes(
         len(forced),
         min(limit, len(features)),
     )
+    # Of many classes, the one that is easiest to tell would take most of the correlations' weight.
+    if design.codes.max() == 1:
+        coefficients = np.take_along_axis(correlations[:, 0], steps, axis=1)[..., None]
+    weights = (np.linalg.norm(coefficients.astype(float), axis=2) + 1e-6) ** recipe.emphasis
+    entered = [(rows[rows >= 0], own[rows >= 0]) for rows, own in zip(steps, weights, strict=True)]
     if not len(pairs):
-        return Ranking([singles[rows[rows >= 0]] for rows in steps], {})
+        return Ranking([singles[rows] for rows, _ in entered], [own for _, own in entered], {})
     entries = singles[:, None].tolist() + searched[pairs].tolist()
-    filled = [_fill([entries[row] for row in rows if row >= 0], limit) for rows in steps.tolist()]
-    return Ranking([order for order, _ in filled], filled[0][1])
+    filled = [_fill([entries[row] for row in rows], own, limit) for rows, own in entered]
+    orders, gene_weights, partners = map(list, zip(*filled, strict=True))
+    return Ranking(orders, gene_weights, partners[0])
 
 
 def _top(scores: np.ndarray, count: int) -> np.ndarray:
@@ -116,13 +123,15 @@ def _agreement(
     return np.maximum(1 - error / (between_classes(correlations) + 1e-12), _LEAST_AGREEMENT)
 
 
-def _fill(entries: list[list[int]], limit: int) -> tuple[np.ndarray, dict[int, int]]:
-    """The genes of the entries that fit, each once, and the partner of each gene of a pair."""
-    order: dict[int, None] = {}
+def _fill(
+    entries: list[list[int]], weights: np.ndarray, limit: int
+) -> tuple[np.ndarray, np.ndarray, dict[int, int]]:
+    """The genes of the entries that fit, each once; their weights; and the partners in pairs."""
+    genes: dict[int, float] = {}
     partners: dict[int, int] = {}
-    for entry in entries:
-        if len(order) + sum(gene not in order for gene in entry) <= limit:
-            order |= dict.fromkeys(entry)
+    for entry, weight in zip(entries, weights.tolist(), strict=True):
+        if len(genes) + sum(gene not in genes for gene in entry) <= limit:
+            genes |= {gene: max(weight, genes.get(gene, 0)) for gene in entry}
             if len(entry) == 2:
                 partners.update(zip(entry, entry[::-1], strict=True))
-    return np.array([*order], np.intp), partners
+    return np.array([*genes], np.intp), np.array([*genes.values()]), partners

@@ -25,15 +25,11 @@ class PanelScores(NormalScores):
     z_share : of the z-scores in the blend.
     noise_floor : the share of a gene's variance that is added to its variance within classes, so
         that a chance separation cannot rule the panel. None only standardises.
-    emphasis : each gene is also weighted by this power of its share of variance between classes.
     """
 
-    def __init__(
-        self, z_share: float = 0.5, noise_floor: float | None = 0.1, emphasis: float = 0.0
-    ) -> None:
+    def __init__(self, z_share: float = 0.5, noise_floor: float | None = 0.1) -> None:
         self.z_share = z_share
         self.noise_floor = noise_floor
-        self.emphasis = emphasis
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
         self.fit_transform(X, y)
@@ -42,29 +38,29 @@ class PanelScores(NormalScores):
     def fit_transform(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         codes = np.unique(labels, return_inverse=True)[1]
-        return self.learn(values, Design.of(codes, np.ones((1, len(codes)), bool)))
+        return self.learn(
+            values, Design.of(codes, np.ones((1, len(codes)), bool)), np.ones(values.shape[1])
+        )
 
-    def learn(self, values: np.ndarray, design: Design) -> np.ndarray:
-        """`fit_transform` of checked values, under the design's first weighting."""
+    def learn(self, values: np.ndarray, design: Design, weights: np.ndarray) -> np.ndarray:
+        """`fit_transform` of checked values under a design, with the genes' relative `weights`."""
         genes = blended(values.T, normal_scores(values).T, self.z_share)
-        scale, weight = (part[0] for part in self.scales(genes, design))
-        scores = genes.T * (scale * weight / np.sqrt(np.square(weight).mean()))
+        scores = genes.T * (self.scales(genes, design)[0] * weights / np.sqrt(np.mean(weights**2)))
         self.n_features_in_ = values.shape[1]
         # The scores rise with the values, so sorting keeps them in step.
         self.quantiles_ = np.sort(values, axis=0)
         self.heights_ = np.sort(np.where(np.isnan(values), np.nan, scores), axis=0)
         return scores
 
-    def scales(self, genes: np.ndarray, design: Design) -> tuple[np.ndarray, np.ndarray]:
-        """1 over the spread within classes (0 if flat), and the emphasis: (weightings, genes)."""
+    def scales(self, genes: np.ndarray, design: Design) -> np.ndarray:
+        """1 over the spread within classes, shape (weightings, genes); 0 for a flat gene."""
         contrasts = design.contrasts
         if design.covariates is not None:  # the SVM does not see them
             contrasts = class_contrasts(design.codes, design.shares, design.batches)
         correlations, _, scale = class_correlations(genes, contrasts, design.shares)
-        between = between_classes(correlations)
-        if self.noise_floor is not None:
-            scale /= np.sqrt(1 + self.noise_floor - between)
-        return scale, (between + 1e-6) ** self.emphasis
+        if self.noise_floor is None:
+            return scale
+        return scale / np.sqrt(1 + self.noise_floor - between_classes(correlations))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
