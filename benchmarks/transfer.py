@@ -78,7 +78,8 @@ def ours(tasks):
                 way if way in figures.index else "result", ["balanced_accuracy", "auc"]
             ]
             genes = broad if way == "result" else result.n_features
-            yield {**p.names, "method": method, **row, "genes": genes}
+            unscored = result.samples - result.scored  # the peers are scored on every sample
+            yield {**p.names, "method": method, **row, "genes": genes, "unscored": unscored}
 
 
 def peers(tasks):
