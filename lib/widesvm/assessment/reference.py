@@ -15,7 +15,7 @@ from widesvm.assessment.scale_check import TrainingScale
 
 _TOLERANCE = 0.35  # of the distance between the classes
 _SLIGHT = 0.25  # a shift that never matters
-_MANY_GENES = 40  # with fewer, to pick the nearest samples would hide a shift
+_MANY_GENES = 30  # with fewer, to pick the nearest samples would hide a shift
 _COPY = 0.45  # of the distance to the nearest other patient
 
 
