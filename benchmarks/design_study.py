@@ -17,7 +17,7 @@ from design_tables import ARTEFACTS, simulate
 from threadpoolctl import threadpool_limits
 
 from widesvm import PanelSVC, assess
-from widesvm.assessment import schedule, shuffling
+from widesvm.assessment import folds, schedule, shuffling
 from widesvm.assessment.design import designed
 
 TABLE = Path(__file__).parents[1] / "data" / "results" / "design.csv"
@@ -25,6 +25,7 @@ COLUMNS = ["artefact", "signal", "seed", "analysis", "found", "balanced_accuracy
 # These take most of the time, and no part in the verdict.
 schedule.BASELINES, shuffling.HELD_OUT_SHUFFLES = (), 0
 PanelSVC.staged_predict = lambda self, X: {1: np.zeros(len(X), int)}
+folds._companions = lambda held, fold, *_: {"formula": fold}
 
 
 def verdict(X, y, **design):
@@ -48,7 +49,7 @@ def main(first=1040, last=1239):
     if not TABLE.exists():
         TABLE.write_text(",".join(COLUMNS) + "\n")
     done = {*pd.read_csv(TABLE).query("analysis == 'default'")[COLUMNS[:3]].itertuples(False, None)}
-    for seed, artefact, signal in product(range(first, last + 1), ARTEFACTS, (False, True)):
+    for signal, seed, artefact in product((False, True), range(first, last + 1), ARTEFACTS):
         if (artefact, signal, seed) in done or (signal and artefact == "total batch"):
             continue
         X, y, metadata, told = simulate(artefact, signal, seed)

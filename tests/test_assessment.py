@@ -137,6 +137,11 @@ def test_effort_falls_with_size_and_can_always_reach_significance(estimator):
     assert plans[1].shuffles >= 19
     assert plans[-1] == (1, 0, None)
     assert sorted(plans, key=lambda plan: plan[:2], reverse=True) == plans
+    few, many = (effort.plan(estimator, 2000, np.arange(250) % classes) for classes in (2, 50))
+    assert many.shuffles <= few.shuffles and many.repeats <= few.repeats
+    assert effort.fit_cost(estimator, (250, 2000), 50) > 10 * effort.fit_cost(
+        estimator, (250, 2000), 2
+    )
     rows = np.arange(12_000)
     assert effort.plan(estimator, 10**6, rows % 2, None, 3, 19) == (3, 19, None)
     # Folds of a few samples or patients could show nothing without refitting.

@@ -6,6 +6,7 @@ import numpy as np
 
 from widesvm.estimators.base import check_count
 from widesvm.estimators.mdsh import MDSHSVC
+from widesvm.estimators.panel.estimator import default_cap
 from widesvm.evaluation.balanced_accuracy import effective_size
 from widesvm.search.driver import share
 
@@ -68,12 +69,28 @@ def fit_cost(
         evaluations = agents + (iterations or estimator.iterations) * (agents + share(agents, 0.1))
         solving = 2e-8 * (classes - 1) * n**2 * (1 + 40 / features)  # few features overlap more
         each = 2e-5 + 1e-8 * features + 1e-12 * features * n**2 + solving
+        if estimator.max_features:  # the search is then within a small pool
+            each = 2.5e-5 + (classes - 1) * (5e-7 * n + 2.5e-9 * n**2)
         return 0.01 + 3e-8 * n * features + evaluations * each
-    return 0.03 + 4e-8 * n * features + 1e-11 * n * min(features, 5000) ** 2 + 1.5e-7 * n**2
+    cap = getattr(estimator, "max_features", None) or default_cap(classes)
+    ranking = (
+        3e-9 * n * (cap * min(features, 25 * cap) - 20 * min(features, 500))
+    )  # beyond 20 genes
+    pairs = (classes**2 - 4) * (2e-4 + 1.4e-6 * n) + 1e-9 * (classes - 2) * min(
+        features, 50 * n, 5000
+    ) ** 2
+    two_classes = 0.03 + 4e-8 * n * features + 1e-11 * n * min(features, 5000) ** 2 + 1.5e-7 * n**2
+    return two_classes + max(ranking, 0) + pairs
 
 
-def fit_memory(estimator: Any, shape: tuple[int, int]) -> float:
+def fit_memory(estimator: Any, shape: tuple[int, int], classes: int = 2) -> float:
     """Bytes for one process: copies of the training part, kernel matrices, and the libraries."""
     samples, features = shape
     positions = 40 * getattr(estimator, "population", 0) * features
-    return 32 * samples * features + 16 * samples**2 + positions + LIBRARY_MEMORY
+    return (
+        32 * samples * features
+        + 16 * samples**2
+        + 80 * samples * classes**2
+        + positions
+        + LIBRARY_MEMORY
+    )

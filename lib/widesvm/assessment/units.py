@@ -11,10 +11,10 @@ from widesvm.assessment.columns import levels, names_a_batch, names_a_unit
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.evaluation.messages import listed
 
-_GENES, _NEIGHBOURS, _FEW = 2000, 50, 8
+_GENES, _NEIGHBOURS, _FEW = 2000, 50, 5
 # (gap, share): replicates are `gap` times nearer each other than any other sample. A small gap
 # also arises by chance, so it counts only if that share of all samples shows it.
-_WIDE_GAPS = (1.2, 0.6), (1.5, 0.25), (3.0, 0.0)
+_WIDE_GAPS = (1.2, 0.85), (1.35, 0.6), (1.5, 0.4), (2.0, 0.2), (3.0, 0.0)
 _NARROW_GAPS = (2.0, 0.6), (1e4, 0.0)
 
 
@@ -74,7 +74,7 @@ def replicates(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """A number for each sample, shared by those that are far more alike than any others."""
     n, scores = len(X), normal_scores(X[:, :: -(-X.shape[1] // _GENES)], np.float32)
     scores = scores[:, np.ptp(scores, axis=0) > 0]
-    if scores.shape[1] < _FEW:  # equal rows are then no sign of anything
+    if scores.shape[1] < 8:  # equal rows are then no sign of anything
         return np.arange(n)
     neighbours, distances = _nearest(scores, min(_NEIGHBOURS, n - 1))
     gaps, counts = distances[:, 1:] / distances[:, :-1], np.arange(1, neighbours.shape[1])

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     if record.is_file() and not args.overwrite:
         _require_extension(record, study_settings(data, methods, **protocol))
 
-    memory = max(fit_memory(estimator, table.X.shape) for estimator in methods.values())
+    memory = max(fit_memory(each, table.X.shape, table.y.nunique()) for each in methods.values())
     study = run_study(
         data,
         methods,

@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
     from widesvm.report.files import save_assessment
 
     estimator = make_method(args.method, **parameters)
-    memory = fit_memory(estimator, table.X.shape)
+    memory = fit_memory(estimator, table.X.shape, table.y.nunique())
     n_jobs = options.affordable_jobs(args, memory, "Selection")
     if args.jobs == -1:
         n_jobs = min(n_jobs, max(int(_COPIES_MEMORY // (memory - LIBRARY_MEMORY)), 2))
