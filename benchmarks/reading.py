@@ -1,4 +1,7 @@
-"""`read_table` beside the fastest plain pandas or pyarrow read of the same file, and its memory."""
+"""`read_table` beside the fastest plain pandas or pyarrow read of the same file, and its memory.
+
+With the argument `small`, it leaves out the two largest files and only prints.
+"""
 
 import subprocess
 import sys
@@ -126,4 +129,8 @@ def measure(
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        save("reading", [measure(Path(folder), *case) for case in CASES])
+        if sys.argv[1:] == ["small"]:
+            rows = [measure(Path(folder), *case) for case in CASES if case[0] * case[1] <= LARGE]
+            print(pd.DataFrame(rows).to_string(index=False))
+        else:
+            save("reading", [measure(Path(folder), *case) for case in CASES])

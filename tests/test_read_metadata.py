@@ -203,3 +203,21 @@ assert state() == before
 """
     path = file("# " + "x" * 200_000 + "\n" + FULL.to_csv())
     subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
+def test_paired_samples_with_a_target_column_are_no_long_table(file):
+    paired = X.iloc[:, :2].assign(target=Y, patient=np.repeat(range(12), 2))
+    table = read(file(paired.rename(columns={"G1": "IL6 level"}).set_index("patient")))
+    assert table.X.shape == (24, 2) and table.metadata.patient.nunique() == 12
+
+
+@pytest.mark.parametrize("names", [["Total_{}", "Polysome_{}"], ["RT-{}", "MW {}"], ["Max", "S{}"]])
+def test_samples_named_like_annotations_are_kept(file, names):
+    ids = [names[i > 15 if "{" in names[0] else i != 5].format(i) for i in range(24)]
+    assert list(read(file(FULL.set_axis(ids).T)).X.index) == ids
+
+
+def test_a_sample_with_the_wrong_decimal_mark_is_not_taken_for_an_annotation(file):
+    table = X.T.astype(str).replace(r"\.", ",", regex=True).assign(S3=X.loc["S3"])
+    with pytest.raises(ValueError, match="for sample 'S3'"):
+        read(file(table), labels=Y)

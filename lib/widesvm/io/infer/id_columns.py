@@ -73,7 +73,7 @@ def name_columns(sheet: Sheet, id_column: str | None) -> dict[int, np.ndarray]:
         chosen = declared if sheet.index else None
     ranks, strings = {}, {}
     for j in np.flatnonzero(titled | text | counters).tolist():
-        if kept[j] or (re.match(LABEL, sheet.names[j]) and (j or not text[j])):
+        if kept[j] or (re.match(LABEL, sheet.names[j]) and (n < 6 or not text[j])):
             continue
         decimal = re.fullmatch(_ANY_ID, sheet.names[j]) and j < 1 + (sheet.names[j] != "")
         if not (text[j] or decimal or cells.is_whole(j)):

@@ -4,21 +4,21 @@ import numpy as np
 import pandas as pd
 
 from widesvm.io.parse import vocabulary as v
-from widesvm.io.parse.cell_grid import Grid, fold, matches
+from widesvm.io.parse.cell_grid import Grid, fold, matches, span
 
 NEAR = 0.9  # of each class, on average
 
 
-def few_valued(cells: Grid, y: pd.Series) -> np.ndarray:
-    """A mask of the columns that vary, and show no more numbers than there are classes."""
-    classes = y.nunique()
-    top, likely = cells.numbers[: classes + 1], np.zeros(cells.shape[1], bool)
-    for row in range(len(top)):  # one of these must repeat, which spares nearly all genes
+def stepped(cells: Grid, y: pd.Series) -> np.ndarray:
+    """A mask of the columns whose lowest value fills some classes and is rare in others."""
+    classes = y.factorize()[0]
+    top, likely = cells.numbers[: classes.max() + 2], np.zeros(cells.shape[1], bool)
+    for row in range(len(top)):  # in a copy one of these repeats, which spares most genes
         likely |= (top[:row] == top[row]).any(axis=0) | np.isnan(top[row])
-    for rows in slice(3 * classes + 6), slice(None):
-        with np.errstate(invalid="ignore"):
-            steps = (np.diff(np.sort(cells.numbers[rows, likely], axis=0), axis=0) > 0).sum(axis=0)
-        likely[likely] = (steps < classes) & (steps >= (rows.stop is None))
+    values = cells.numbers[:, span(likely)]
+    lowest = values == np.fmin.reduce(values, axis=0)
+    shares = [lowest[classes == c].mean(axis=0) for c in range(classes.max() + 1)]
+    likely[likely] = np.ptp(shares, axis=0) > 0.6
     return likely
 
 

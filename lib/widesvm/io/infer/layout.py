@@ -45,7 +45,7 @@ def samples_in_rows(
 ) -> Sheet:
     """One row for each sample, and no other. See `orient` for the arguments."""
     may_be_long = layout.long or not layout.samples_in
-    if may_be_long and (wide := widened(sheet, layout.long, layout.quantity, sheet.keep)):
+    if may_be_long and (wide := widened(sheet, layout.long, layout.quantity, target)):
         return wide.but(keep=sheet.keep)
     data = orient(sheet, evidence, layout.samples_in, layout.id_column, target, matched)
     return only_samples(one_quantity(data, layout.quantity))

@@ -1,14 +1,15 @@
 """Tables with a row for each sample and assay, turned into one row for each sample."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from widesvm.evaluation.messages import listed
+from widesvm.io.infer.labels import merge_spellings
 from widesvm.io.parse import vocabulary as v
-from widesvm.io.parse.cell_grid import Grid
+from widesvm.io.parse.cell_grid import Grid, matches
 from widesvm.io.parse.named_columns import Sheet
 
 _ASSAY = rf"{v.GENE_ID}|^(?i:(target|detector|marker)([\W_]?name)?|variable|olinkid|species|genus)$"
@@ -22,10 +23,10 @@ _OCCASION = v.word_set("time timepoint visit day week month tissue treatment dos
 
 
 def widened(
-    sheet: Sheet, long: Sequence[str] | None, quantity: str | None, known: Collection[str]
+    sheet: Sheet, long: Sequence[str] | None, quantity: str | None, target: str | None
 ) -> Sheet | None:
     """The wide form of a long table, or None. `long` names its sample, assay and value columns."""
-    roles = _named(sheet, long) if long else _recognised(sheet, quantity, known)
+    roles = _named(sheet, long) if long else _recognised(sheet, quantity, target)
     if roles is None:
         return None
     cells, names, (sample, assay, value) = sheet.cells, sheet.names, roles
@@ -50,9 +51,16 @@ def widened(
 
     extras, varying = {}, []
     for j in [sample, *others]:
-        strings = pd.Series(cells.column(j)).replace("", None).groupby(rows)
+        strings = (
+            pd.Series(cells.column(j) if j == sample else merge_spellings(cells.column(j)))
+            .replace("", None)
+            .groupby(rows)
+        )
         if strings.nunique().max() == 1:
             extras[names[j]] = strings.first().fillna("").to_numpy(object)
+        elif target and j in sheet.find(target):
+            mixed = samples[strings.nunique() > 1]
+            raise ValueError(f"{names[j]!r} differs between the rows of {listed(mixed)}.")
         else:
             varying.append(names[j])
     notes = [
@@ -83,12 +91,15 @@ def _named(sheet: Sheet, long: Sequence[str]) -> list[int]:
     return found
 
 
-def _recognised(sheet: Sheet, quantity: str | None, known: Collection[str]) -> list[int] | None:
+def _recognised(sheet: Sheet, quantity: str | None, target: str | None) -> list[int] | None:
     """Columns of samples and of assays whose values repeat, each meeting many of the other's."""
     cells, names = sheet.cells, sheet.names
     if sheet.ids is not None or not 3 <= len(names) <= 100:
         return None
     assays = [j for j, name in enumerate(names) if re.match(_ASSAY, name) and cells.n_text[j]]
+    if not matches(names, _VALUE[0]).any():  # `target` is then a label, as of paired samples
+        assays = [j for j in assays if not re.match(v.LABEL, names[j])]
+    assays = [j for j in assays if not (target and j in sheet.find(target))]
     samples = [j for j, name in enumerate(names) if re.match(_SAMPLE, name) and j not in assays]
     samples = [j for j in samples if assays and cells.n_distinct(j) <= len(cells.numbers) / 2]
     if not samples:
@@ -108,6 +119,8 @@ def _recognised(sheet: Sheet, quantity: str | None, known: Collection[str]) -> l
     numeric = [j for j in numeric if j != sample and varies(j, sample) and varies(j, assays[0])]
     titled = ([j for j in numeric if re.search(pattern, names[j])] for pattern in _VALUE)
     values = (sheet.find(quantity) if quantity else []) or next(filter(None, titled), numeric)
+    if values is numeric and len(values) > 8:
+        return None
     if len(values) > 1:
         raise ValueError(
             f"The table has a row for each {names[sample]!r} and {names[assays[0]]!r}. If "
@@ -119,7 +132,7 @@ def _recognised(sheet: Sheet, quantity: str | None, known: Collection[str]) -> l
         """A model's names; else the coarsest that has one value a sample; else the finest."""
         single = _pairs(cells.numbers[:, values[0]], codes[sample] * size[j] + codes[j]) == pairs[j]
         readable = not re.search("(?i)id$|uniprot", names[j])
-        shared = len(set(known).intersection(cells.column(j)))
+        shared = len(set(sheet.keep).intersection(cells.column(j)))
         return shared, single, -size[j] if single else size[j], readable
 
     return [sample, max(assays, key=fit), values[0]] if values else None

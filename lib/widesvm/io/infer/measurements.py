@@ -43,6 +43,8 @@ class Measurements:
         One could be chance. Under a name like a gene's, only the values and the label count.
         """
         sheet, names = self.sheet, self.sheet.names
+        if not self.numeric.any():
+            return self.numeric
         clinical, hinted, prose = self._named()
         plain = np.flatnonzero(self.numeric & ~(clinical | hinted | prose))
         edge, found = np.ones(len(names), bool), np.zeros(len(names), bool)
@@ -55,10 +57,10 @@ class Measurements:
             if clinical[j]:  # unless it is spelled as genes are, lies among them and is like them
                 gene = re.fullmatch("[A-Z]+|run", names[j]) and not sheet.cells.is_whole(j)
                 found[j] = odd or edge[j] or not gene or self._out_of_range(j)
-            elif re.search(_SYMBOL, names[j]) and not hinted[j]:
+            elif re.search(_SYMBOL, names[j]) and (not hinted[j] or "-" in names[j]):
                 found[j] = odd and follows[j]
             else:
-                other = odd or follows[j] or numbered or self._out_of_range(j)
+                other = odd or follows[j] or (numbered and "_" in names[j]) or self._out_of_range(j)
                 named = hinted[j] or (prose[j] and other)
                 found[j] = sum(map(bool, (named, odd, edge[j], follows[j]))) >= 2
         return found

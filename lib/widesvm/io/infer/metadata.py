@@ -8,7 +8,7 @@ import pandas as pd
 
 from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import is_counter
-from widesvm.io.infer.label_copies import NEAR, agreement, few_valued, recodes
+from widesvm.io.infer.label_copies import NEAR, agreement, recodes, stepped
 from widesvm.io.infer.labels import merge_spellings
 from widesvm.io.infer.measurements import Measurements
 from widesvm.io.parse import vocabulary as v
@@ -61,7 +61,7 @@ def split_columns(
     if ask and len(wanted := names[free][kept[free]]):
         raise ValueError(f"--keep: {listed(wanted)} is not a number, nor a few categories.")
     usual = Measurements(sheet, usable & ~text)
-    agrees = agreement(cells, usable & (text | few_valued(cells, y)), y)
+    agrees = agreement(cells, usable & (text | stepped(cells, y)), y)
     if usual.is_wide(texts := (usable & text).sum()) or not ask:
         genotypes = texts > max(100, usual.numeric.sum())
         unlike = usual.unlike((agrees >= NEAR) & (len(y) >= 12)) | (text & ~genotypes)

@@ -89,7 +89,11 @@ def _sign_of_features(sheet: Sheet, keys: dict[int, np.ndarray]) -> str:
         if matches(keys[j][-50:], v.GENE_NAME).mean() > 0.7:
             return f"one is {keys[j][-1]!r}"
     facts = sheet.names[sheet.named(v.GENE_FACT)]
-    return f"they have {listed(facts, 3)}" if len(facts) > 2 and keys else ""
+    return (
+        f"they have {listed(facts, 3)}"
+        if len(facts) > 2 and sheet.cells.n_text[list(keys)].any()
+        else ""
+    )
 
 
 def _may_be_features(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> bool:
@@ -123,7 +127,10 @@ def _as_is(sheet: Sheet, keys: dict, target: str | None, id_column: str | None =
 def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sheet | None:
     """Take the columns for samples, apart from those that describe the genes."""
     cells = sheet.cells
-    about = (cells.n_text > 4 * cells.n_numbers) | sheet.named(v.GENE_ID, v.GENE_FACT, v.TOTAL)
+    about = cells.n_text > 4 * cells.n_numbers
+    last = cells.words.take(np.abs(cells.codes[-1, about]))
+    about[about] = ~matches(last, r"^-?\d+[.,]\d+$")  # the wrong decimal mark, which is an error
+    about |= sheet.named(v.GENE_ID, v.GENE_FACT, v.TOTAL)
     about[list(keys)] = True
     if about.all():
         return None
@@ -163,14 +170,15 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
 def only_samples(sheet: Sheet) -> Sheet:
     """Without rows of units, limits or means, nor header rows that describe the features."""
     cells, rows = sheet.cells, len(sheet.cells.numbers)
-    stray = np.zeros(rows, bool) if sheet.ids is None else matches(sheet.ids, v.NOT_A_SAMPLE)
+    stray = np.zeros(rows, bool)
     numeric = np.flatnonzero(cells.n_numbers > cells.n_text / 4)[:200]
     for ends in range(min(10, rows)), range(rows - 1, -1, -1)[:10]:
-        for row in ends if len(numeric) > 1 else ():
-            wordy = (cells.codes[row, numeric] > 0).mean() > 0.6
-            stray[row] |= wordy and np.isnan(cells.numbers[row, numeric]).all()
-            if not stray[row]:
+        for row in ends:
+            named = sheet.ids is not None and re.match(v.NOT_A_SAMPLE, sheet.ids[row])
+            wordy = (cells.codes[row, numeric] > 0).sum() > max(1, 0.6 * len(numeric))
+            if not (named or (wordy and np.isnan(cells.numbers[row, numeric]).all())):
                 break
+            stray[row] = True
     if stray.all() or not stray.any():
         return sheet
     names = [f"row {row + 2}" for row in range(rows)] if sheet.ids is None else sheet.ids

@@ -80,6 +80,8 @@ def _read_file(path: Path, hints: Hints) -> Sheet | dict[str, Part]:
         if (size := path.stat().st_size) > 10**7:  # asking takes longer than a small file does
             require_memory(_COPIES_OF_TEXT * size, "Reading the file")
         data = _gunzip(stream, size) if start.startswith(b"\x1f\x8b") else stream.read()
+    if not data:
+        raise ValueError("The file is empty.")
     if re.match(_R, data):
         return data_frames.read_r(path)
     refuse_by_name(data[:512])

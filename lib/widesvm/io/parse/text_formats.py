@@ -21,7 +21,7 @@ _ARFF_ATTRIBUTE = (
     r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s{]+)[ \t]*(.*)"""
 )
 _ARFF_REMARK = r"""('[^'\n]*'|"[^"\n]*")|%.*|,[ \t]*\{[\d.eE+-]+\}"""  # comments and weights
-_CBIOPORTAL = r'(?:"?#.*\n){0,3}"?#(?:STRING|NUMBER|BOOLEAN)\b.*\n(?:"?#.*\n)*'
+_CBIOPORTAL = r'(?:"?#.*+\n|\s*\n){0,5}?"?#(?:STRING|NUMBER|BOOLEAN)\b.*\n(?:"?#.*\n|\s*\n)*'
 _ORANGE_TYPE = r"^(continuous|discrete|string|text|time|[cdst]|)$"
 _ORANGE_ROLE = r"(?:class|meta|ignore|weight|[cmiw]|[\w-]+=(?:\\ |[^\s,])*)"
 _ORANGE_ROWS = rf"(.*+\n)([^\d\n-].*+\n|\n)((?:[\t, ]*+{_ORANGE_ROLE}(?![^\s,]))*+[\t,]*+\r?\n)"

@@ -42,8 +42,10 @@ GENE_FACT = (  # where a feature lies, what it is, or what an earlier analysis m
     r"^(?i:chr|chrom|chromosome|start|end|stop|strand|position|gweight|base[\W_]?mean|lfcse|stat"
     r"|((gene|exon|transcript|effective|sequence)[\W_]?)?(length|width)|gc([\W_]?content)?|aveexpr"
     r"|(adj[\W_]*)?[pq][\W_]?val(ue)?s?([\W_]?adj)?|p[\W_]?adj|fdr|logcpm|charge|mass|score|ri"
-    r"|(log2?[\W_]?)?(fc|fold[\W_]?change)|(\w+ )?(m[/_.]?z|rt|retention[\W_]?time)(med|m..|\W.*)?"
-    r"|(mol\w*\W*weight|mw|(\w+ )?coverage)(\W.*)?|# ?[a-z ]+|(n[\W_]\w*|unique )?(peptides|psms)"
+    r"|(log2?[\W_]?)?(fc|fold[\W_]?change)"
+    r"|(row |average )?(m[/_.]?z|rt|retention[\W_]?time)(med|min|max| ?[(\[].*)?"
+    r"|(mol\w*\W*weight|mw|(\w+ )?coverage)( ?[(\[].*)?"
+    r"|# ?[a-z ]+|(n[\W_]\w*|unique )?(peptides|psms)"
     r"|n\.\w*\.?sequences|npeaks|detection[\W_]?p.*|kegg|hmdb|pubchem|cas)$"
 )
 TOTAL = r"^(?i:(grand )?totals?|sum|mean|average):?$"

@@ -14,6 +14,8 @@ from widesvm.io.parse.header import from_grid
 from widesvm.io.parse.isolated import load_apart
 from widesvm.io.parse.named_columns import Hints, Part, Sheet
 
+_DIGITS = frozenset("-0123456789")
+
 
 def read_workbook(path: Path, hints: Hints) -> dict[str, Part]:
     """Each sheet that is not empty. A hidden one has the size -1, and is read only if named."""
@@ -25,8 +27,8 @@ def read_workbook(path: Path, hints: Hints) -> dict[str, Part]:
     parts = {}
     for name, (rows, start, merged, shown) in load_apart("workbook", path).items():
         if rows:
-            size = sum(isinstance(cell, float | int) for row in rows[:50] for cell in row)
-            size = size * max(len(rows), 50) // 50 if shown else -1
+            size = sum(str(cell)[:1] in _DIGITS for row in rows[:50] for cell in row[:500])
+            size = size * max(len(rows), 50) * max(len(rows[0]), 500) // (50 * 500) if shown else -1
             parts[name] = Part(size, partial(_sheet, rows, start, merged, hints))
     return parts
 
