@@ -221,3 +221,12 @@ def test_a_sample_with_the_wrong_decimal_mark_is_not_taken_for_an_annotation(fil
     table = X.T.astype(str).replace(r"\.", ",", regex=True).assign(S3=X.loc["S3"])
     with pytest.raises(ValueError, match="for sample 'S3'"):
         read(file(table), labels=Y)
+
+
+@pytest.mark.parametrize("second", ["S1_2.bam", "ko_S1.bam", "S1.tpm"])
+def test_a_name_that_may_be_another_sample_does_not_borrow_a_label(second):
+    table = X[:5].set_axis(["S0.bam", "S1.bam", "S2.bam", "S3.bam", second])
+    try:
+        assert second not in read(table, labels=Y[:4]).y
+    except ValueError as error:
+        assert "cannot be matched safely" in str(error)

@@ -84,19 +84,20 @@ def _shortened(
         others = {key for row, key in found.items() if best.get(row, key) != key}
         if others and len(others) + len(set(found.values())) > len(matched):
             return keys, "several ids lie within each name"
-    numbers = all(re.fullmatch(r"<\d+>", key) for key in matched)
     if all(re.fullmatch(r"<\d\d?>", key) for key in matched) and len(best) <= 0.7 * len(long):
         return whole, ""  # small numbers occur by chance
     if len({whole[row] for row in best}) == len(matched):
         return keys, ""
     # Several names hold one id: lanes, or a patient's samples.
-    if numbers and not (people and matched == wanted):
+    if all(re.fullmatch(r"<\d+>", key) for key in matched) and not (people and matched == wanted):
         return whole, ""
-    rests = {_key(around[row, key]) for row, key in best.items()}
-    if not people and len({re.sub(r"<\d+>", "", rest) for rest in rests}) > 1:
-        lettered = len({re.sub(r"[^\d>]", "", rest) for rest in rests}) == 1
-        if lettered or len(set(map(len, short))) > 1:
-            return keys, "several names hold the same id, and may be other samples or measures"
+    rests = {
+        (key, _key(rest), len(rest)) for (row, key), rest in around.items() if best.get(row) == key
+    }
+    uneven = len({(key, size) for key, _, size in rests}) > len(matched)  # S1 and S1_2
+    lettered = len({re.sub(r"[^\d>]", "", rest) for _, rest, _ in rests}) == 1  # S1_count, S1_TPM
+    if not people and (uneven or lettered):
+        return keys, "several names hold the same id, and may be other samples or measures"
     return keys, ""
 
 
