@@ -83,6 +83,8 @@ class Measurements:
         """Masks of the names that are clinical, that have a clinical word, and that are prose."""
         sheet = self.sheet
         clinical, hinted, prose = masks = np.zeros((3, len(sheet.names)), bool)
+        if not self.numeric[sheet.worded].any():
+            return masks
         for j in sheet.telling:
             if v.words(sheet.names[j]) & (topics := v.CLINICAL | v.DESIGN):
                 hinted[j], clinical[j] = True, v.says(sheet.names[j], topics)

@@ -135,11 +135,15 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
     if about.all():
         return None
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
-    unnamed = np.argmax(names != "")  # indented rows above the first gene are about the samples
+    unnamed = np.argmax(
+        names[:31] != ""
+    )  # indented rows above the first gene are about the samples
     indented = key is not None and not (
         sheet.names[key] and cells.take(slice(1), slice(2)).filled().any()
     )
-    for j in np.flatnonzero(about)[:50] if key is not None else ():
+    for j in (
+        np.flatnonzero(about)[:50] if key is not None and not cells.codes[:, key].all() else ()
+    ):
         if (blank := names == "").any():  # a row of labels may be named in any of them
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
     title = "" if key is None else sheet.names[key]

@@ -1,7 +1,8 @@
 """Formats with typed columns: Parquet, Feather, Stata, SPSS, SAS, R and AnnData."""
 
+import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_numeric_dtype
 
 from widesvm.io.limits import require_cells, require_memory
 from widesvm.io.parse.cell_grid import Grid, tidied
@@ -25,16 +27,17 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
         table = file.read()
         if table.num_rows != rows:
             raise ValueError("rows are missing")
-        names, arrays, index = table.column_names, table.columns, None
-        for level in (table.schema.pandas_metadata or {}).get("index_columns", [])[:1]:
+        index = None
+        from_pandas = json.loads((file.metadata.metadata or {}).get(b"pandas", "{}"))
+        for level in from_pandas.get("index_columns", [])[:1]:
             if isinstance(level, str):
                 index = level
                 continue
             ids = range(level["start"], level["stop"], level["step"])
             if len(ids) == rows and (level["name"] or ids != range(rows)):
                 index = str(level["name"] or "")
-                names, arrays = [index, *names], [pa.chunked_array([np.array(ids)]), *arrays]
-        return _from_columns(names, arrays, index, decimal)
+                table = table.add_column(0, index, pa.array(np.array(ids)))
+        return _from_arrow(table, index, decimal)
 
 
 def read_statistics_file(path: Path, kind: str) -> Sheet:
@@ -82,8 +85,8 @@ def from_anndata(data: Any) -> dict[str, Part]:
     def sheet(matrix: Any) -> Sheet:
         require_cells(*data.shape)
         numbers = np.array(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
-        obs = from_frame(data.obs.reset_index(drop=True))
-        extras = {name: obs.cells.column(j) for j, name in enumerate(obs.names)}
+        obs = from_frame(data.obs.rename_axis("sample id"))
+        extras = {name: obs.cells.column(j) for j, name in enumerate(obs.names) if j}
         ids, names = tidied(map(str, data.obs_names)), tidied(map(str, data.var_names))
         return Sheet(names, Grid.of(numbers), "rows", ids=ids, extras=extras)
 
@@ -102,32 +105,32 @@ def from_frame(frame: pd.DataFrame) -> Sheet:
     if frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame))):
         index = str(frame.index.name or "")
         names, columns = [index, *names], [frame.index.get_level_values(0).to_series(), *columns]
-    arrays = [
-        pa.chunked_array([pa.array(c if pd.api.types.is_numeric_dtype(c) else c.astype("string"))])
-        for c in columns
-    ]
+    arrays = [pa.array(c if is_numeric_dtype(c) else c.astype("string")) for c in columns]
     levelled = [isinstance(column.dtype, pd.CategoricalDtype) for column in columns]
-    sheet = _from_columns(names, arrays, index, None) if names else from_matrix(_empty(len(frame)))
+    sheet = _from_arrow(pa.Table.from_arrays(arrays, names), index, None)
     return sheet.but(categorical=list(sheet.names[np.array(levelled, bool)]))
 
 
-def _from_columns(
-    names: Sequence[str], columns: Sequence[pa.ChunkedArray], index: str | None, decimal: str | None
-) -> Sheet:
-    sheet = Sheet(tidied(names), _empty(0), index=index)
-    numbers = np.empty((len(names), len(columns[0])))
-    spelled = sheet.named(SAMPLE_ID) | (sheet.names == index)  # an id may be too long for a float
-    spelled[0], strings = True, []
-    for j, column in enumerate(columns):
-        whole = pa.types.is_integer(column.type) and not spelled[j]
-        spelled[j] = not (whole or pa.types.is_floating(column.type))
-        if spelled[j]:
-            strings.append(column.cast(pa.string()).combine_chunks())
-            strings[-1].validate(full=True)
-        else:
-            numbers[j] = column.to_numpy()
-    cells = pa.chunked_array(strings, pa.string()).combine_chunks().fill_null("")
-    return sheet.but(cells=Grid.of(numbers).with_text(spelled, cells, decimal).T)
+def _from_arrow(table: pa.Table, index: str | None, decimal: str | None) -> Sheet:
+    if not len(table):
+        raise ValueError("The table has a header and no data.")
+    (batch,), schema = table.combine_chunks().to_batches(), table.schema
+    sheet = Sheet(tidied(schema.names), _empty(0), index=index)
+    ids = sheet.named(SAMPLE_ID) | (sheet.names == index)  # they may be too long for a float
+    ids[0] = True
+    spelled = np.array(
+        [
+            not (pa.types.is_floating(kind) or (pa.types.is_integer(kind) and not is_id))
+            for kind, is_id in zip(schema.types, ids, strict=True)
+        ]
+    )
+    numbers, numeric = np.empty((len(spelled), len(table))), np.flatnonzero(~spelled)
+    for start in range(0, len(numeric), step := 2**16 // len(table) + 1):  # within the cache
+        part = numeric[start : start + step].tolist()
+        numbers[part] = batch.select(part).to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+    strings = [batch.column(j).cast(pa.string()) for j in np.flatnonzero(spelled).tolist()]
+    (cells := pa.chunked_array(strings, pa.string()).combine_chunks()).validate(full=True)
+    return sheet.but(cells=Grid.of(numbers).with_text(spelled, cells.fill_null(""), decimal).T)
 
 
 def _r_objects(value: Any, name: str) -> Iterator[tuple[str, Part]]:

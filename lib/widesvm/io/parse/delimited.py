@@ -80,7 +80,7 @@ def require_width(grid: Grid, width: int) -> None:
 def find_separator(text: str) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     sample = _sample(text)
-    lines = re.sub(r'(?<![^\s,;|])"(?:[^"]++|"")*+"', "q", "\n".join(sample)).split("\n")
+    lines = re.sub(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"', "q", "\n".join(sample)).split("\n")
 
     def agreement(counts: Iterator[int]) -> int:
         return max(Counter(filter(None, counts)).values(), default=0)

@@ -112,7 +112,8 @@ class Dialect:
 
     def _by_cell(self, text: bytes, lines: int) -> tuple[np.ndarray, pa.Array]:
         """The same with NaN in the spelled columns, without the CSV reader's kilobytes a column."""
-        rows = pc.split_pattern(pa.array(text.splitlines(), pa.string()), self.separator)
+        parts = text.splitlines() if b"\r" in text else text.split(b"\n")[:-1]  # which is quicker
+        rows = pc.split_pattern(pa.array(parts, pa.string()), self.separator)
         if rows.value_lengths().to_pylist() != [len(self.spelled)] * lines:
             raise ValueError("A ragged line, or a separator in quotes.")
         spelled = np.tile(self.spelled, lines)
