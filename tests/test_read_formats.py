@@ -386,3 +386,10 @@ def test_a_named_encoding_is_obeyed_or_fails(tmp_path):
     for encoding in "utf-8", "ascii", "hex", "none":
         with pytest.raises(ValueError, match=f"--encoding: .* as {encoding}"):
             read(path, encoding=encoding)
+
+
+def test_no_level_of_a_pandas_index_is_a_feature(tmp_path):
+    frame = FULL.assign(aliquot=[1.5, 2.5, 7] * 4).set_index("aliquot", append=True)
+    frame.to_parquet(tmp_path / "a.parquet")
+    for table in read(frame), read(tmp_path / "a.parquet"):
+        assert table.X.to_dict() == X.to_dict() and list(table.metadata) == ["aliquot"]

@@ -27,17 +27,14 @@ def read_parquet(path: Path, decimal: str | None) -> Sheet:
         table = file.read()
         if table.num_rows != rows:
             raise ValueError("rows are missing")
-        index = None
-        from_pandas = json.loads((file.metadata.metadata or {}).get(b"pandas", "{}"))
-        for level in from_pandas.get("index_columns", [])[:1]:
-            if isinstance(level, str):
-                index = level
-                continue
-            ids = range(level["start"], level["stop"], level["step"])
-            if len(ids) == rows and (level["name"] or ids != range(rows)):
-                index = str(level["name"] or "")
-                table = table.add_column(0, index, pa.array(np.array(ids)))
-        return _from_arrow(table, index, decimal)
+        about = json.loads((file.metadata.metadata or {}).get(b"pandas", "{}"))
+        levels = about.get("index_columns", [])
+        if levels and isinstance(span := levels[0], dict):  # a range, stored as its ends
+            ids, levels = range(span["start"], span["stop"], span["step"]), []
+            if len(ids) == rows and (span["name"] or ids != range(rows)):
+                levels = [str(span["name"] or "")]
+                table = table.add_column(0, levels[0], pa.array(np.array(ids)))
+        return _from_arrow(table, levels, decimal)
 
 
 def read_statistics_file(path: Path, kind: str) -> Sheet:
@@ -100,23 +97,26 @@ def from_anndata(data: Any) -> dict[str, Part]:
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
     require_cells(*frame.shape)
-    index, columns = None, [column for _, column in frame.items()]
-    names = list(map(str, frame.columns))
-    if frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame))):
-        index = str(frame.index.name or "")
-        names, columns = [index, *names], [frame.index.get_level_values(0).to_series(), *columns]
+    index = frame.index.to_frame()
+    if not any(frame.index.names) and frame.index.equals(pd.RangeIndex(len(frame))):
+        index = index[[]]
+    levels = [str(name or "") for name in frame.index.names[: index.shape[1]]]
+    names = [*levels, *map(str, frame.columns)]
+    columns = [column for part in (index, frame) for _, column in part.items()]
     arrays = [pa.array(c if is_numeric_dtype(c) else c.astype("string")) for c in columns]
     levelled = [isinstance(column.dtype, pd.CategoricalDtype) for column in columns]
-    sheet = _from_arrow(pa.Table.from_arrays(arrays, names), index, None)
+    sheet = _from_arrow(pa.Table.from_arrays(arrays, names), levels, None)
     return sheet.but(categorical=list(sheet.names[np.array(levelled, bool)]))
 
 
-def _from_arrow(table: pa.Table, index: str | None, decimal: str | None) -> Sheet:
+def _from_arrow(table: pa.Table, levels: list[str], decimal: str | None) -> Sheet:
+    """`levels` are the columns of pandas' index."""
     if not len(table):
         raise ValueError("The table has a header and no data.")
     (batch,), schema = table.combine_chunks().to_batches(), table.schema
-    sheet = Sheet(tidied(schema.names), _empty(0), index=index)
-    ids = sheet.named(SAMPLE_ID) | (sheet.names == index)  # they may be too long for a float
+    sheet = Sheet(tidied(schema.names), _empty(0), index=next(iter(levels), None))
+    sheet.not_features = levels[1:]
+    ids = sheet.named(SAMPLE_ID) | sheet.called(levels)  # they may be too long for a float
     ids[0] = True
     spelled = np.array(
         [
