@@ -39,10 +39,9 @@ def fill_undetected(
     mask |= zeros
     meanings = [f"as {stand_in:g}"] * bool(words or zeros.any())
     meanings += ["as half of the limit that they name"] * (len(words) < len(spellings))
-    notes.append(
-        f"{mask.sum():,} values are below detection ({listed(spellings or [0], 3)}), and were "
-        f"read {', or '.join(meanings)}."
-    )
+    count = "1 value is" if mask.sum() == 1 else f"{mask.sum():,} values are"
+    shown = listed(spellings or [0], 3)
+    notes.append(f"{count} below detection ({shown}), and read {', or '.join(meanings)}.")
     return mask, stand_in
 
 
