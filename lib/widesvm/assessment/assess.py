@@ -163,6 +163,8 @@ def _comparisons(
     if rows:
         added = scoring.gain(others["combined"], others["clinical"], codes, design)
         figures["added_value"] = rows | {"gain": added}
+    if fits.model.threshold_ is not None:  # it gives up accuracy for an aim that they lack
+        return figures | {"trails": None}
     leads = {key: scoring.gain(part, folds, codes, design) for key, part in fits.baselines.items()}
     ahead = [key for key, lead in leads.items() if lead["value"] > max(_CLEAR_LEAD, lead["error"])]
     return figures | {"trails": max(ahead, key=lambda key: leads[key]["value"], default=None)}

@@ -57,7 +57,9 @@ def crossed(columns: list[pd.Series]) -> tuple[np.ndarray, list[str]]:
 
 
 def _text(value: object) -> str:
-    return UNKNOWN if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+    if pd.isna(value):
+        return UNKNOWN
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def mixed_batches(batches: np.ndarray, codes: np.ndarray) -> np.ndarray:

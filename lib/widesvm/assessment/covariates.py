@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from widesvm.assessment.columns import levels
 from widesvm.evaluation.splits import Split
+from widesvm.solvers.multiclass import class_scores
 
 _MOST_LEVELS = 20
 
@@ -50,7 +51,10 @@ def clinical_models(
     folds, as in Tibshirani and Efron's (2002) pre-validation: fitted scores would dominate.
     """
     train, test = covariates[split.train], covariates[split.test]
-    inner = model.held_out_decisions_.mean(axis=0)
+    inner = model.held_out_decisions_
+    if inner.ndim == 3:  # these are for pairs of classes, and `scores` for classes
+        inner = class_scores(inner, len(model.classes_))
+    inner = inner.mean(axis=0)
     both = np.column_stack([train, inner]), np.column_stack([test, scores])
     chances = {}
     for name, (known, unseen) in {"clinical": (train, test), "combined": both}.items():

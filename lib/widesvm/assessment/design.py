@@ -15,6 +15,7 @@ from widesvm.assessment.predictor import Predictor
 from widesvm.assessment.sample_level import NORMALISATIONS, Checks, choose_normaliser
 from widesvm.assessment.units import find_groups
 from widesvm.estimators.base import check_choice, encode_groups
+from widesvm.evaluation.messages import listed
 from widesvm.evaluation.provenance import checked_data
 from widesvm.evaluation.splits import outer_splits
 
@@ -95,13 +96,18 @@ def designed(
         groups = X.groups if groups is None else groups
         X, y, metadata = X.X, X.y, X.metadata if metadata is None else metadata
     X, labels, _ = checked_data(name, (X, y))
+    metadata, given = by_sample_id(X, y, metadata, groups=groups, **given)
+    return X, labels, metadata, find_design(X, labels, metadata, **given)
+
+
+def by_sample_id(X: Any, y: Any, metadata: Any, **given: Any) -> tuple[pd.DataFrame, dict]:
+    """The metadata and the `given` arguments, in the order of the samples."""
     ids = next((it.index for it in (X, y) if isinstance(it, pd.DataFrame | pd.Series)), None)
     metadata = metadata_of(y) if metadata is None else pd.DataFrame(_in_order(metadata, ids))
-    if len(metadata) != len(labels):
-        raise ValueError(f"metadata has {len(metadata)} rows, and there are {len(labels)} samples.")
+    if len(metadata) != len(y):
+        raise ValueError(f"metadata has {len(metadata)} rows, and there are {len(y)} samples.")
     metadata = metadata if ids is None else metadata.set_axis(ids)
-    given = {key: _in_order(value, ids) for key, value in {"groups": groups, **given}.items()}
-    return X, labels, metadata, find_design(X, labels, metadata, **given)
+    return metadata, {key: _in_order(value, ids) for key, value in given.items()}
 
 
 def _in_order(values: Any, ids: pd.Index | None) -> Any:
@@ -126,32 +132,21 @@ def find_design(
     Raises ValueError where a column may or may not name repeated individuals.
     """
     check_choice("normalise", normalise, NORMALISATIONS)
-    design, values = Design(), _numbers(X)
-    given = {"groups": groups, "batch": batch, "normalise": normalise}
-    design.sought = {name: not _is_none(value) for name, value in given.items()}
+    values = _numbers(X)
     outer_splits(labels, 1)  # its checks of the labels come before any work
     codes = np.unique(labels, return_inverse=True)[1]
-    units, columns = _column(groups, metadata, "groups"), _column(batch, metadata, "batch")
-    if units and batch is None and names_a_batch(units[0].name):
-        design.notes.append(
-            f"{units[0].name!r} names batches, not individuals, so it is used as one."
-        )
-        units, columns = [], units
-    if not _is_none(groups):
-        named = encode_groups(units[0], len(codes)) if units else None
-        design.groups = find_groups(values, codes, metadata, design.notes, named)
+    design = units_and_batches(
+        values, labels, metadata, groups, batch, "is kept in one fold and counts once"
+    )
+    given = {"groups": groups, "batch": batch, "normalise": normalise}
+    design.sought = {name: not _is_none(value) for name, value in given.items()}
     try:
         outer_splits(labels, 1, design.groups)
     except ValueError as error:
         raise ValueError(" ".join([*design.notes, str(error)])) from None
-
-    if batch is None and not columns:
-        columns = worth_crossing(batch_columns(metadata, labels), codes)
-    if columns:
-        design.batches, design.batch_names = crossed(columns)
-        design.batch_columns = [str(column.name) for column in columns]
-        design.confounded = not (mixed := mixed_batches(design.batches, codes)).any()
-        design.notes += _batch_notes(design, labels, mixed[design.batches])
+    if design.batches is not None:
+        compared = mixed_batches(design.batches, codes)[design.batches]
+        design.notes += _batch_notes(design, labels, compared)
     if adjusted := _column(covariates, metadata, "covariates"):
         design.covariates = encode(adjusted)
         design.covariate_names = [str(column.name) for column in adjusted]
@@ -160,6 +155,36 @@ def find_design(
             values, codes, design.groups, design.strata, normalise
         )
     design.notes += _normaliser_notes(design, normalise)
+    return design
+
+
+def units_and_batches(
+    values: np.ndarray,
+    labels: np.ndarray,
+    metadata: pd.DataFrame,
+    groups: Any,
+    batch: Any,
+    treatment: str,
+    rows: slice | np.ndarray = slice(None),
+) -> Design:
+    """The part of a design that a validation shares. `values` and `labels` are of those `rows`."""
+    design, codes = Design(), np.unique(labels, return_inverse=True)[1]
+    units = [column[rows] for column in _column(groups, metadata, "groups")]
+    columns = [column[rows] for column in _column(batch, metadata, "batch")]
+    if units and batch is None and names_a_batch(units[0].name):
+        design.notes.append(
+            f"{units[0].name!r} names batches, not individuals, so it is used as one."
+        )
+        units, columns = [], units
+    if not _is_none(groups):
+        named = encode_groups(units[0], len(codes)) if units else None
+        design.groups = find_groups(values, codes, metadata[rows], design.notes, named, treatment)
+    if batch is None and not columns:
+        columns = worth_crossing(batch_columns(metadata[rows], labels), codes)
+    if columns:
+        design.batches, design.batch_names = crossed(columns)
+        design.batch_columns = [str(column.name) for column in columns]
+        design.confounded = not mixed_batches(design.batches, codes).any()
     return design
 
 
@@ -181,8 +206,8 @@ def _column(given: Any, metadata: pd.DataFrame, option: str) -> list[pd.Series]:
     if given is None or _is_none(given):
         return []
     names = [given] if isinstance(given, str) else given
-    listed = isinstance(names, list | tuple) and len(names) != len(metadata)
-    if listed and all(isinstance(name, str) for name in names):
+    several = isinstance(names, list | tuple) and len(names) != len(metadata)
+    if several and all(isinstance(name, str) for name in names):
         return [find_column(metadata, name, f"--{option}") for name in names]
     if np.shape(given)[:1] != (len(metadata),):
         raise ValueError(f"{option} has shape {np.shape(given)}, expected ({len(metadata)},).")
@@ -196,6 +221,12 @@ def _batch_notes(design: Design, labels: np.ndarray, compared: np.ndarray) -> li
             f"No batch of {name} holds two classes, so nothing can tell the classes from the "
             "batches. If that column is no batch, pass --batch none."
         ]
+    if lost := np.setdiff1d(labels, labels[compared]).tolist():
+        raise ValueError(
+            f"No batch of {name} holds {listed(lost)} beside another class, so no model can tell "
+            "that from the batch. Name the other classes with --classes or, if that column is no "
+            "batch, pass --batch none."
+        )
     notes = [
         f"{name} gives {len(design.batch_names):,} batches: classes are compared within each, so "
         "that a batch effect scores as chance. --batch none ignores them."
@@ -203,10 +234,6 @@ def _batch_notes(design: Design, labels: np.ndarray, compared: np.ndarray) -> li
     if not compared.all():
         notes.append(
             f"{(~compared).sum():,} samples are in batches of one class, and are not scored."
-        )
-    if lost := np.setdiff1d(labels, labels[compared]).tolist():
-        notes.append(
-            f"The verdict says nothing of {lost}, which share no batch with another class."
         )
     return notes
 

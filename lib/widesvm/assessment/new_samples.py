@@ -17,6 +17,7 @@ from widesvm.estimators.counts import CountNormaliser
 from widesvm.evaluation.messages import listed
 
 Align = bool | Literal["auto", "check"]
+_TO_NORMALISE = 20  # values of one sample, from which its depth or level can be told
 
 
 @dataclass(repr=False)
@@ -52,9 +53,7 @@ class NewSamples:
 def wanted_genes(model: Predictor) -> tuple[pd.Index, pd.Index]:
     """Those that a file must hold, and those together with the ones that are used if it does."""
     genes = model.genes_
-    needed = genes.isin(model.panel_genes_)
-    if model.normaliser_ is not None:
-        needed |= getattr(model.normaliser_, "needed_", True)
+    needed = genes.isin(model.panel_genes_) | genes.isin(model.normalising_genes_)
     optional = model.reference_.values.columns if model.reference_ else []
     return genes[needed], genes[needed | genes.isin(optional)]
 
@@ -91,6 +90,12 @@ def prepare(
         raise ValueError(f"{new.difference} {_remedy(len(X))}")
     elif model.reference_ is None:
         _warn_outside_range(model, X)
+    elif model.reference_.guesses_cohort(new.values):
+        warnings.warn(
+            "The training batches differ in scale, and so few samples and features may be matched "
+            f"to the wrong one. Give the whole table, or at least {FEWEST} samples of a batch.",
+            stacklevel=3,
+        )
     return new
 
 
@@ -126,8 +131,12 @@ def _measured(model: Predictor, X: pd.DataFrame) -> np.ndarray:
         others = X.loc[:, ~X.columns.isin(model.undetected_genes_)]
         blank = blank & others.isna().all(axis=1).to_numpy() & (others.shape[1] > 0)
     gaps = gaps.loc[:, ~telling]
+    if model.normaliser_ is not None:
+        basis = X.loc[:, X.columns.isin(model.normalising_genes_)]
+        blank = blank | (basis.count(axis=1) < min(_TO_NORMALISE, basis.shape[1] / 4)).to_numpy()
+    few = "" if model.normaliser_ is None else " (or too few to normalise)"
     if blank.all():
-        raise ValueError("No sample has a value for any of the model's features.")
+        raise ValueError(f"No sample has a value for any of the model's features{few}.")
     if (partial := gaps.any(axis=1).to_numpy() & ~blank).any():
         genes = gaps.columns[gaps[partial].any()]
         where = f"{listed(X.index[partial])} lack values of {listed(genes)}"
@@ -135,7 +144,9 @@ def _measured(model: Predictor, X: pd.DataFrame) -> np.ndarray:
             raise ValueError(f"This model cannot fill gaps, and the samples {where}.")
         warnings.warn(f"The samples {where}. Typical training values stand in.", stacklevel=4)
     if blank.any():
-        warnings.warn(f"No values, so no prediction, for {listed(X.index[blank])}.", stacklevel=4)
+        warnings.warn(
+            f"No values{few}, so no prediction, for {listed(X.index[blank])}.", stacklevel=4
+        )
     return ~blank
 
 

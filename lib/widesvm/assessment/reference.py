@@ -16,6 +16,7 @@ from widesvm.assessment.scale_check import TrainingScale
 _TOLERANCE = 0.35  # of the distance between the classes
 _SLIGHT = 0.25  # a shift that never matters
 _MANY_GENES = 30  # with fewer, to pick the nearest samples would hide a shift
+_NEARER = 1.5  # times, to another cohort than to that of the file as a whole
 _COPY = 0.45  # of the distance to the nearest other patient
 
 
@@ -82,17 +83,27 @@ class TrainingReference:
         cohorts = np.unique(self.cohorts[self.cohorts >= 0] if self.cohorts.max() >= 0 else -1)
         tries = [self._against(cohort, values, genes) for cohort in cohorts]
         best = min((placed for placed, _ in tries), key=lambda p: (p.other_scale, p.shift))
-        if len(cohorts) == 1 or not (best.other_scale or best.far.any()):
-            return best
         # The file may hold samples from several of the training cohorts.
-        nearest = cohorts[np.argmin([distances for _, distances in tries], axis=0)]
+        distances = np.array([each for _, each in tries])
+        strays = distances[cohorts == best.cohorts[0]] > _NEARER * distances.min(axis=0)
+        several = len(genes) >= _MANY_GENES and strays.any() and not best.other_scale
+        if len(cohorts) == 1 or not (several or best.other_scale or best.far.any()):
+            return best
+        nearest = cohorts[distances.argmin(axis=0)]
         far, shifted = np.zeros((2, len(values)), bool)
         for cohort in np.unique(nearest):
             rows = nearest == cohort
             part = self._against(cohort, values[rows], genes)[0]
             far[rows], shifted[rows] = part.far | part.other_scale, part.other_scale
         mixed = Placement(nearest, far, best.shift, bool(shifted.mean() > 0.1))
+        if several and not mixed.other_scale:
+            return mixed
         return min(best, mixed, key=lambda p: (p.other_scale, p.far.sum()))
+
+    def guesses_cohort(self, new: pd.DataFrame) -> bool:
+        """Whether `place` has too little to tell the training cohorts apart."""
+        few = len(new) < FEWEST and len(self._shared(new)) < _MANY_GENES
+        return few and self.scaled is not None
 
     def _against(
         self, cohort: int, values: np.ndarray, genes: pd.Index

@@ -32,6 +32,13 @@ class Steps:
         return self.genes_[self._panel()]
 
     @property
+    def normalising_genes_(self) -> pd.Index:
+        """Those from which the normaliser learns a sample's depth or level."""
+        if self.normaliser_ is None:
+            return self.genes_[:0]
+        return self.genes_[getattr(self.normaliser_, "needed_", slice(None))]
+
+    @property
     def undetected_genes_(self) -> pd.Index:
         return undetected_genes(self.estimator_, self.genes_)
 
@@ -45,7 +52,7 @@ class Steps:
     def normalised(self, X: pd.DataFrame) -> pd.DataFrame:
         if self.normaliser_ is None:
             return X
-        needed = self.genes_[getattr(self.normaliser_, "needed_", slice(None))]
+        needed = self.normalising_genes_
         if (absent := np.count_nonzero(~needed.isin(X.columns))) > FEW_ABSENT * len(needed):
             raise ValueError(
                 f"The data lacks {absent:,} of the {len(needed):,} features by which each sample "

@@ -23,9 +23,12 @@ def find_groups(
     codes: np.ndarray,
     metadata: pd.DataFrame,
     notes: list[str],
-    given: np.ndarray | None = None,
+    given: np.ndarray | None,
+    treatment: str,
 ) -> np.ndarray | None:
     """Each sample's unit, or None if every sample is its own. It adds what it decides to `notes`.
+
+    `treatment` is what the notes say of each unit, such as "counts once".
 
     Raises ValueError if no groups are `given`, and a column only looks like one that names units.
     """
@@ -36,7 +39,7 @@ def find_groups(
             ties.append(values)
             notes.append(
                 f"{name!r} names {values.max() + 1:,} individuals, some with several samples: each "
-                "is kept in one fold and counts once. --groups none treats them as unrelated."
+                f"{treatment}. --groups none treats them as unrelated."
             )
     for name, column in metadata.items() if not ties else ():
         if not names_a_batch(name) and _looks_like_units(column, codes):
@@ -50,8 +53,7 @@ def find_groups(
         grown = np.bincount(groups)[groups] > np.bincount(named)[named]
         notes.append(
             f"The samples {listed(metadata.index[grown])} nearly repeat each other, as duplicates "
-            "or technical replicates do: each set is kept in one fold and counts once. "
-            "--groups none undoes this."
+            f"or technical replicates do: each set {treatment}. --groups none undoes this."
         )
     return groups if given is not None or groups.max() + 1 < len(codes) else None
 

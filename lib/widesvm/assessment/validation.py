@@ -9,15 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
+from widesvm.assessment.batches import mixed_batches
 from widesvm.assessment.calls import about_broad_score, assumed_shares, broad_genes, calls
-from widesvm.assessment.design import metadata_of
+from widesvm.assessment.design import Design, by_sample_id, units_and_batches
 from widesvm.assessment.gene_effects import gene_effects
 from widesvm.assessment.new_samples import Align, NewSamples, prepare
 from widesvm.assessment.positive_class import class_position
 from widesvm.assessment.predictor import Predictor
-from widesvm.assessment.units import find_groups
 from widesvm.estimators.base import encode_groups
 from widesvm.evaluation import diagnostic_accuracy as accuracy
+from widesvm.evaluation.balanced_accuracy import chance
 from widesvm.evaluation.probabilities import balanced_brier, calibration_slope
 from widesvm.evaluation.provenance import checked_data, versions
 
@@ -72,6 +73,7 @@ def validate(
     *,
     align: Align = "auto",
     metadata: pd.DataFrame | None = None,
+    batch: Any = None,
     positive: Any = None,
     case_share: Any = None,
     prevalence: Any = None,
@@ -85,6 +87,7 @@ def validate(
     X, y : features, by name and in any order, and labels with the model's class names.
     groups : patient ids, each of which counts once in the intervals, or "none". By default they are
         sought in `metadata`, which labels from `read_table` bring along, and in the values.
+    batch : plates or sites, as in `assess`. The model must beat chance within them too.
     align : "auto" aligns the cohort if its scale differs. True always does, and False never.
     positive : of two classes, the one to detect. By default it is the model's.
     case_share, allow_absent : as in `prediction_table`.
@@ -92,14 +95,16 @@ def validate(
         either, PPV and NPV are this cohort's.
     """
     model = _with_positive(Predictor.of(model), positive)
-    metadata = metadata_of(y) if metadata is None else metadata
     X, labels, _ = checked_data("the cohort", (X, y))
-    codes, notes = _codes(model, labels), list[str]()
+    metadata, given = by_sample_id(X, y, metadata, groups=groups, batch=batch)
+    codes = _codes(model, labels)
     new = prepare(model, X := model.table(X), align, case_share, allow_absent)
     table = calls(model, new, X.index, prevalence).assign(label=model.classes_[codes])
 
     seen = model.reference_.seen(new.values) if model.reference_ else None
-    codes, units = codes[new.measured], _units(new, codes, groups, metadata, notes)
+    codes, given = codes[new.measured], given | {"treatment": "counts once", "rows": new.measured}
+    design = units_and_batches(new.values.to_numpy(), model.classes_[codes], metadata, **given)
+    units = encode_groups(design.groups, len(codes))
     # Other samples of a patient who was trained on are no more new than the one that was.
     trained = np.isin(units, units[seen] if seen is not None else [])
     kept = ~new.far & ~trained
@@ -130,12 +135,15 @@ def validate(
     if hasattr(model, "predict_proba"):
         chances = model.answer("predict_proba", inputs, new.aligned)
 
-    names, chance = model.classes_.tolist(), 1 / len(set(codes))
+    names, luck = model.classes_.tolist(), chance(codes)
+    within = _within_batches(design, kept, codes, predicted, units)
+    above = rows["result"]["balanced_accuracy"].low > luck
     headline = _flat(rows["result"] | by_class.get(model.positive_at_, {}))
     summary = {
-        "confirmed": bool(independent and rows["result"]["balanced_accuracy"].low > chance),
+        "confirmed": bool(independent and above and (within is None or within["above_chance"])),
         **headline,
-        "chance": chance,
+        "chance": luck,
+        "within_batches": within,
         "positive": model.positive_,
         "prevalence": dict(zip(map(str, names), shares.tolist(), strict=True)) if stated else None,
         "threshold": model.threshold_,
@@ -154,7 +162,7 @@ def validate(
         "samples": len(X),
         "scored": len(codes),
         "groups": len(set(units)) if len(set(units)) < len(codes) else None,
-        "notes": [note.replace("is kept in one fold and ", "") for note in notes],
+        "notes": design.notes,
         "far": int(new.far.sum()),
         "blank": int(np.sum(~new.measured)),
         "classes": [[name, int(np.sum(codes == at))] for at, name in enumerate(names)],
@@ -186,16 +194,20 @@ def _with_positive(model: Predictor, positive: Any) -> Predictor:
     return other
 
 
-def _units(
-    new: NewSamples, codes: np.ndarray, groups: Any, metadata: pd.DataFrame, notes: list[str]
-) -> np.ndarray:
-    """The patient of each measured sample, numbered from 0."""
-    rows, found = new.measured, None
-    if not (isinstance(groups, str) and groups.lower() == "none"):
-        given = None if groups is None else encode_groups(groups, len(rows))[rows]
-        present = np.unique(codes[rows], return_inverse=True)[1]
-        found = find_groups(new.values.to_numpy(), present, metadata[rows], notes, given)
-    return encode_groups(found, int(rows.sum()))
+def _within_batches(
+    design: Design, kept: np.ndarray, codes: np.ndarray, predicted: np.ndarray, units: np.ndarray
+) -> dict[str, Any] | None:
+    """None without batches. The accuracy is None if no batch holds two classes."""
+    if design.batches is None:
+        return None
+    batches, estimate = design.batches[kept], accuracy.Estimate(np.nan, np.nan, np.nan)
+    if mixed_batches(batches, codes).any():
+        estimate = accuracy.balanced_accuracy(codes, predicted, units, batches)
+    return {
+        "batch": design.batch_columns,
+        **_flat({"balanced_accuracy": estimate}),
+        "above_chance": bool(estimate.low > chance(codes, batches)),
+    }
 
 
 def _codes(model: Predictor, labels: np.ndarray) -> np.ndarray:

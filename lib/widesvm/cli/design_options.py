@@ -1,10 +1,10 @@
-"""The options by which `select` and `compare` are told the design of a study."""
+"""The options by which a command is told the design of a study."""
 
 import argparse
 from typing import Any
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+def add_batch_argument(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("study design (recognised by default; see --groups too)")
     group.add_argument(
         "--batch",
@@ -13,6 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
         metavar="COL",
         help="plates, sites or studies, within which the classes are compared; or none",
     )
+    return group
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = add_batch_argument(parser)
     group.add_argument(
         "--normalise",
         "--normalize",
@@ -33,5 +38,4 @@ def given(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "groups": "none" if (args.groups or "").lower() == "none" else None,
         "batch": batch_columns(args) or ("none" if args.batch else None),
-        "normalise": args.normalise,
-    }
+    } | ({"normalise": args.normalise} if "normalise" in args else {})

@@ -10,12 +10,12 @@ examples:
 """
 
 import argparse
-import sys
 from pathlib import Path
 from typing import Any
 
 from widesvm import report
 from widesvm.cli import design_options, options
+from widesvm.cli.conclusion import conclude
 from widesvm.cli.new_data import shares
 from widesvm.cli.options import whole_number
 from widesvm.evaluation.methods import SEARCHES
@@ -107,12 +107,7 @@ def run(args: argparse.Namespace) -> None:
     assessment.summary["data"]["name"] = Path(args.data).name
     save_assessment(assessment, args.out, args.overwrite)
 
-    figures = wording.figures(assessment.summary)
-    lines = [f"{name:28}{value}" for name, value in figures.items()]
-    try:
-        print(*lines, wording.verdict(assessment.summary), sep="\n", flush=True)
-    finally:  # a closed pipe is no reason to go without the report
-        _finish(args)
+    conclude(args, wording.figures(assessment.summary), wording.verdict(assessment.summary))
 
 
 def _parameters(args: argparse.Namespace) -> dict[str, Any]:
@@ -129,18 +124,3 @@ def _parameters(args: argparse.Namespace) -> dict[str, Any]:
     if args.method != "panel":  # the verdict is on balanced accuracy, so the search aims at that
         given["class_weight"] = "balanced"
     return given | ({"max_features": args.max_features} if args.max_features else {})
-
-
-def _finish(args: argparse.Namespace) -> None:
-    if not args.no_report:
-        try:
-            from widesvm.report.page import write_report
-
-            write_report(args.out)
-        except Exception as error:  # from the kernel, papermill or a cell
-            cause = getattr(error, "evalue", None) or error
-            raise OSError(
-                f"The model and tables are saved in {args.out}, but the report failed: {cause}"
-            ) from error
-    if not args.quiet:
-        print(f"Wrote {args.out if args.no_report else args.out / report.PAGE}", file=sys.stderr)

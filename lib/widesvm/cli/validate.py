@@ -12,11 +12,11 @@ examples:
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 from widesvm import report
-from widesvm.cli import new_data, options
+from widesvm.cli import design_options, new_data, options
+from widesvm.cli.conclusion import conclude
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a class of DATA that the model knows by another name",
     )
     parser.add_argument("--positive", metavar="CLASS", help="(default: the model's)")
+    design_options.add_batch_argument(parser)
     new_data.add_arguments(parser, align="auto")
 
 
@@ -53,30 +54,20 @@ def run(args: argparse.Namespace) -> None:
     from widesvm.report.validation_files import save_validation
 
     model = Predictor.of(load_model(args.model))
-    table = new_data.read_for(
-        model, lambda names: options.read_data(args, features=names, codings=model.codings_)
-    )
+    known = {"metadata": design_options.batch_columns(args), "codings": model.codings_}
+    table = new_data.read_for(model, lambda names: options.read_data(args, features=names, **known))
     labels = table.y.astype(str)
     if unknown := [name for name, _ in args.rename if name not in set(labels)]:
         raise ValueError(f"--rename: the data has no class {unknown[0]!r}.")
     labels = labels.replace(dict(args.rename))
-    groups = args.groups if table.groups is None else table.groups  # None, "none", or the ids
-    given = {"metadata": table.metadata, "positive": args.positive, **new_data.choices(args)}
-    validation = validate(model, table.X, labels, groups, **given)
+    given = design_options.given(args) | new_data.choices(args) | {"positive": args.positive}
+    given["groups"] = given["groups"] or table.groups
+    validation = validate(model, table.X, labels, metadata=table.metadata, **given)
     validation.summary["data"] = {"name": Path(args.data).name, "notes": table.notes}
     save_validation(validation, args.out, args.overwrite)
 
-    lines = [f"{name:28}{value}" for name, value in wording.figures(validation.summary).items()]
-    try:
-        told = wording.decisions(validation.summary)
-        print(*lines, *told, wording.verdict(validation.summary), sep="\n", flush=True)
-    finally:  # a closed pipe is no reason to go without the report
-        if not args.no_report:
-            from widesvm.report.page import write_report
-
-            write_report(args.out)
-    if not args.quiet:
-        print(f"Wrote {args.out if args.no_report else args.out / report.PAGE}", file=sys.stderr)
+    s = validation.summary
+    conclude(args, wording.figures(s), *wording.decisions(s), wording.verdict(s))
 
 
 def _pair(text: str) -> tuple[str, str]:

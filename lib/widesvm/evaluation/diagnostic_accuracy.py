@@ -29,9 +29,11 @@ def share(hits: np.ndarray, among: np.ndarray, groups: np.ndarray) -> Estimate:
     return Estimate(value, *wilson(value, _size(among, groups)))
 
 
-def balanced_accuracy(codes: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> Estimate:
-    value = round(float((predicted == codes) @ shares(codes)), 12)
-    return Estimate(value, *wilson(value, effective_size(codes, groups)))
+def balanced_accuracy(
+    codes: np.ndarray, predicted: np.ndarray, groups: np.ndarray, batches: Any = None
+) -> Estimate:
+    value = round(float((predicted == codes) @ shares(codes, batches)), 12)
+    return Estimate(value, *wilson(value, effective_size(codes, groups, batches)))
 
 
 def auc(members: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Estimate:

@@ -77,6 +77,3 @@ def methods(s: Summary) -> list[str]:
         "held-out figures describe the procedure that made it.",
         f"Seed {s['seed']}. Versions: {versions}. Data hash {s['data']['fingerprint'][:16]}.",
     ]
-
-
-_UNSAID = ("class", "n_jobs", "random_state", "verbose")

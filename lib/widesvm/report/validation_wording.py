@@ -1,11 +1,9 @@
 """The sentences about a validation, from its summary. The console and the report share them."""
 
-from typing import Any
-
 from widesvm.evaluation.messages import listed
 from widesvm.report.blocks import printable
+from widesvm.report.wording import Summary, batch_name
 
-Summary = dict[str, Any]
 MEASURES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
@@ -45,6 +43,8 @@ def verdict(s: Summary) -> str:
         )
     if s["confirmed"]:
         return f"The model beats chance on this cohort: {accuracy}."
+    if s["balanced_accuracy_interval"][0] > s["chance"]:
+        return f"Not confirmed: {accuracy}, but a batch effect could give that. {_batches(s)}"
     if s["auc_interval"][0] > 0.5:
         return (
             f"Not confirmed: {accuracy}. The scores do rank the classes better than chance, so "
@@ -55,6 +55,14 @@ def verdict(s: Summary) -> str:
     if s["balanced_accuracy_interval"][1] > s["chance"] + 0.2:
         return f"Not confirmed: {accuracy}. The cohort is too small to settle it."
     return f"The model fails on this cohort: {accuracy}."
+
+
+def _batches(s: Summary) -> str:
+    within = s["within_batches"]
+    name = printable(batch_name(within))
+    if within["balanced_accuracy"] is None:
+        return f"No batch of {name} holds two classes."
+    return f"Within the batches of {name}, it is {figure(within, 'balanced_accuracy')}."
 
 
 def decisions(s: Summary) -> list[str]:
@@ -74,6 +82,10 @@ def decisions(s: Summary) -> list[str]:
     if parts := [f"{count:,} {why}" for why, count in left_out.items() if count]:
         told.append(f"Of the {s['samples']:,} samples, these are not scored: {', '.join(parts)}.")
     told += s["notes"]
+    if s["within_batches"]:
+        told.append(
+            f"Balanced accuracy pools the batches. {_batches(s)} --batch none ignores them."
+        )
     if s["absent"]:
         told.append(f"The cohort lacks {listed(s['absent'])}, which count as missing values.")
     if lacking := [name for name, count in s["classes"] if not count]:

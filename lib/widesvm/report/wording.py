@@ -45,8 +45,8 @@ def within_batches(s: Summary) -> bool:
 def verdict(s: Summary) -> str:
     if confounded(s):
         return (
-            f"The panel cannot be told from the batch: no batch of {_batch_name(s)} holds two "
-            "classes. Nothing counts as found."
+            f"The panel cannot be told from the batch: no batch of {batch_name(s['design'])} holds "
+            "two classes. Nothing counts as found."
         )
     if s["found"]:
         panel = f"A panel of {count(s['n_features'], 'feature')} predicts better than chance"
@@ -59,13 +59,13 @@ def verdict(s: Summary) -> str:
     design = s.get("design", {})
     causes = [PROPERTIES[name] for name in _predicting(s)] if design.get("normalisation") else []
     if within_batches(s) and design["batch_p_value"] <= ALPHA:
-        causes.insert(0, f"batch ({_batch_name(s)})")
+        causes.insert(0, f"batch ({batch_name(design)})")
     beyond = f"the classes differ in {' and '.join(causes)}, and beyond that " if causes else ""
     return f"Nothing was found: {beyond}the panel cannot be told from chance."
 
 
-def _batch_name(s: Summary) -> str:
-    return " × ".join(f"“{name}”" for name in s["design"]["batch"])
+def batch_name(design: Summary) -> str:
+    return " × ".join(f"“{name}”" for name in design["batch"])
 
 
 def _predicting(s: Summary) -> dict[str, float]:

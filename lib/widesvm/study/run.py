@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from widesvm.assessment.design import Design, designed
 from widesvm.estimators.base import check_count
+from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.provenance import checked_data, describe, describe_data, versions
@@ -62,6 +63,8 @@ def run_study(
         name: outer_splits(y, trials, plan.groups, folds=folds, seed=seed, batches=plan.strata)
         for name, (_, y, plan) in data.items()
     }
+    for name, (_, y, plan) in data.items():
+        _require_scored_samples(name, y, plan, splits[name])
     settings = study_settings(data, estimators, trials, folds, seed)
     # Without a store, a key need only tell this run's trials apart.
     code = {
@@ -98,6 +101,15 @@ def run_study(
         message = f"{len(cells) - len(finished)} of {len(cells)} trials failed; the first: {first}"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return Study.from_trials(finished, settings)
+
+
+def _require_scored_samples(name: str, y: np.ndarray, plan: Design, splits: list[Split]) -> None:
+    scored = shares(np.unique(y, return_inverse=True)[1], plan.strata) > 0
+    if any(len(set(y[split.test[scored[split.test]]])) < 2 for split in splits):
+        raise ValueError(
+            f"{name}: only {scored.sum():,} samples share a batch with another class, which is too "
+            "few for every fold. Use fewer folds or, if that column is no batch, pass --batch none."
+        )
 
 
 def _finish(

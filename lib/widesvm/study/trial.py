@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import f1_score
 
-from widesvm.assessment.batches import mixed_batches
 from widesvm.assessment.design import Design
 from widesvm.evaluation.balanced_accuracy import mean_auc, shares
 from widesvm.evaluation.held_out import hold_out
@@ -63,7 +62,8 @@ def run_trial(estimator: Any, X: Any, y: ArrayLike, split: Split, groups: Any = 
     macro = {"labels": np.unique(truth), "average": "macro", "zero_division": 0}
     metrics = {
         "accuracy": float(np.mean(predicted == truth)),
-        **_within_batches(predicted == truth, scores, truth, held.batches),
+        "balanced_accuracy": _balanced_accuracy(predicted, labels, split.test, design.strata),
+        "auc": _auc(scores, truth, held.batches),
         "macro_f1": float(f1_score(truth, predicted, **macro)),
         "n_features": int(support.sum()),
         **search_results(model),
@@ -73,20 +73,25 @@ def run_trial(estimator: Any, X: Any, y: ArrayLike, split: Split, groups: Any = 
     return Trial(metrics, support, convergence_curve(model), predicted, scores)
 
 
-def _within_batches(
-    right: np.ndarray, scores: Any, truth: np.ndarray, batches: Any
-) -> dict[str, float]:
-    """NaN where this part holds no batch with two classes."""
+def _balanced_accuracy(
+    predicted: np.ndarray, labels: np.ndarray, test: np.ndarray, batches: Any
+) -> float:
+    """Samples weigh as in the whole table: a test part holds too little of a small batch."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    weights = shares(codes, batches)
+    recalls = np.bincount(codes[test], weights[test] * (predicted == labels[test]), codes.max() + 1)
+    held = np.bincount(codes[test], weights[test], codes.max() + 1)
+    if not (scored := held > 0).any():
+        return np.nan
+    classes = np.bincount(codes, weights)[scored]
+    return round(float(np.average(recalls[scored] / held[scored], weights=classes)), 14)
+
+
+def _auc(scores: Any, truth: np.ndarray, batches: Any) -> float:
+    """NaN without a score for each class, or where this part holds no batch with two classes."""
     codes = np.unique(truth, return_inverse=True)[1]
-    if batches is not None and not mixed_batches(batches, codes).any():
-        return {"balanced_accuracy": np.nan, "auc": np.nan}
-    by_class = np.shape(scores) == (
-        codes.shape if codes.max() == 1 else (len(codes), codes.max() + 1)
-    )
-    return {
-        "balanced_accuracy": round(float(right @ shares(codes, batches)), 14),
-        "auc": mean_auc(codes, scores, batches) if by_class else np.nan,
-    }
+    shape = codes.shape if codes.max() == 1 else (len(codes), codes.max() + 1)
+    return mean_auc(codes, scores, batches) if np.shape(scores) == shape else np.nan
 
 
 @contextmanager
