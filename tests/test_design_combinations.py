@@ -105,3 +105,13 @@ def test_a_sample_with_too_few_counts_for_a_size_factor_gets_no_class():
     new.loc[new.index[0], ~new.columns.isin(fitted.panel_genes_)] = np.nan
     with pytest.warns(UserWarning, match="too few to normalise"):
         assert prediction_table(fitted, new)["predicted"].isna().tolist() == [True, False, False]
+
+
+def test_what_cannot_be_used_is_named():
+    X, codes = classes_apart(2)
+    with pytest.raises(ValueError, match="such as '>89'"):
+        designed("", X, codes, covariates=pd.Series([">89", *map(str, range(20, 79))]))
+    with pytest.raises(ValueError, match="groups takes one column"):
+        designed("", X, codes, ["a", "b"], {"a": ROWS // 2, "b": ROWS // 4})
+    with pytest.raises(ValueError, match="covariates"):
+        run_study({"d": (X, codes)}, ["linear"], design={"covariates": ROWS})

@@ -11,10 +11,11 @@ from sklearn.decomposition import PCA
 from widesvm.assessment.batches import association, crossed
 from widesvm.assessment.columns import levels
 from widesvm.assessment.design import Design
+from widesvm.assessment.units import some_genes
 from widesvm.estimators.level import LevelNormaliser
 from widesvm.estimators.normal_scores import normal_scores
 
-_GENES, _MOST_LEVELS, _MOST_COLUMNS = 2000, 12, 30
+_MOST_LEVELS, _MOST_COLUMNS = 12, 30
 
 
 def sample_table(X: pd.DataFrame, labels: np.ndarray, design: Design) -> pd.DataFrame:
@@ -22,7 +23,7 @@ def sample_table(X: pd.DataFrame, labels: np.ndarray, design: Design) -> pd.Data
     values = X.to_numpy(float, na_value=np.nan)
     if design.normaliser is not None:
         values = clone(design.normaliser).fit_transform(values)
-    scores = normal_scores(values[:, :: -(-X.shape[1] // _GENES)], np.float32)
+    scores = normal_scores(some_genes(values), np.float32)
     scores = np.pad(scores, ((0, 0), (0, 1)))  # so that one feature has two components too
     pca = PCA(2, svd_solver="randomized", random_state=0).set_output(transform="default")
     with np.errstate(invalid="ignore"):

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from widesvm.assessment.names import position_of
+
 _UNIT = (
     "patient|pat|pt|subject|subj|usubjid|subjid|donor|participant|individual|person|volunteer|pid"
     "|animal|mouse|rat|host|family|twin pair|pair|cell line|(case|sample|specimen)(?= )"
@@ -38,10 +40,8 @@ def _matches(kinds: str, name: object) -> bool:
 
 def find_column(metadata: pd.DataFrame, name: str, option: str) -> pd.Series:
     """The column of that name, in any letter case."""
-    for match in (str, lambda text: str(text).strip().casefold()):
-        for column in metadata:
-            if match(column) == match(name):
-                return metadata[column]
+    if (at := position_of(name, list(metadata))) is not None:
+        return metadata.iloc[:, at]
     known = ", ".join(map(repr, metadata.columns[:20])) or "none"
     raise ValueError(f"{option}: no metadata column is called {name!r}. There are: {known}.")
 

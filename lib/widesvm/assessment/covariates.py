@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from widesvm.assessment.columns import levels
+from widesvm.evaluation.messages import listed
 from widesvm.evaluation.splits import Split
 from widesvm.solvers.multiclass import class_scores
 
@@ -27,9 +28,11 @@ def encode(columns: list[pd.Series]) -> np.ndarray:
             # With the indicator beside it, the number that stands in for a gap has no effect.
             parts.append(np.where(gaps, values[~gaps][0], values))
         elif (numbers := levels(column)).max() >= _MOST_LEVELS:
+            words = column[pd.to_numeric(column, errors="coerce").isna() & ~gaps].unique()
+            example = f", such as {listed(words, 3)}" if len(words) else ""
             raise ValueError(
-                f"The covariate {column.name!r} is text with more than {_MOST_LEVELS} values. "
-                "Write it as numbers, or merge its levels."
+                f"The covariate {column.name!r} is text with more than {_MOST_LEVELS} values"
+                f"{example}. Write it as numbers, or merge its levels."
             )
         else:
             parts += [numbers == level for level in range(1, numbers.max() + 1)]

@@ -171,6 +171,8 @@ def units_and_batches(
     design, codes = Design(), np.unique(labels, return_inverse=True)[1]
     units = [column[rows] for column in _column(groups, metadata, "groups")]
     columns = [column[rows] for column in _column(batch, metadata, "batch")]
+    if len(units) > 1:
+        raise ValueError(f"groups takes one column, and was given {len(units)}.")
     if units and batch is None and names_a_batch(units[0].name):
         design.notes.append(
             f"{units[0].name!r} names batches, not individuals, so it is used as one."

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from widesvm.assessment.names import position_of
+
 _CONTROL = re.compile(
     r"controls?|ctrl?|ctl|con|cn|nc|hc|normals?|healthy|benign|adjacent|unaffected|uninfected"
     r"|untreated|placebo|vehicle|sham|mock|baseline|wt|wild|wildtype|absent|false|low|good|alive"
@@ -15,11 +17,8 @@ _NEGATION = re.compile(r"no|not|non\w*|without|free|neg|negative")
 
 
 def class_position(classes: np.ndarray, name: Any) -> int:
-    """Of the class called `name`. Case does not matter, nor whether a number is given as text."""
-    for key in (str, _folded):
-        found = [at for at, label in enumerate(classes) if key(label) == key(name)]
-        if len(found) == 1:
-            return found[0]
+    if (at := position_of(name, list(classes))) is not None:
+        return at
     known = ", ".join(repr(str(label)) for label in classes)
     raise ValueError(f"There is no class {str(name)!r}. The model's classes are {known}.")
 
@@ -56,10 +55,6 @@ def class_shares(classes: np.ndarray, positive: int | None, given: Any, option: 
             "every class, as in A=0.2,B=0.3,C=0.5."
         )
     return shares / shares.sum()
-
-
-def _folded(name: Any) -> str:
-    return re.sub(r"(?<=\d)\.0+$", "", str(name).strip().casefold())
 
 
 def _likeness_to_control(name: Any) -> int:

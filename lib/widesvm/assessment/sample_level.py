@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from widesvm.assessment.shuffling import shuffler
+from widesvm.assessment.units import some_genes
 from widesvm.estimators.counts import CountNormaliser, looks_like_counts
 from widesvm.estimators.level import LevelNormaliser
 from widesvm.estimators.normal_scores import normal_scores
@@ -17,7 +18,7 @@ from widesvm.evaluation.splits import outer_splits
 NORMALISATIONS = ("auto", "counts", "level", "none")
 PREDICTS = 0.02  # a p-value
 FEWEST_FEATURES = 50  # with fewer, a level cannot be told from a signal that most features share
-_GENES, _SHUFFLES, _PROBE_GENES, _MATTERS = 2000, 199, 20, 0.05
+_SHUFFLES, _PROBE_GENES, _MATTERS = 199, 20, 0.05
 
 Checks = dict[str, dict[str, float]]
 
@@ -30,7 +31,7 @@ def choose_normaliser(
     if normalise == "counts" or (normalise == "auto" and looks_like_counts(X)):
         depth = _check(CountNormaliser().fit(X).size_factors(X), *labels)
         return CountNormaliser(shallow=depth["p_value"] <= 0.05), {"depth": depth}
-    part = X[:, :: -(-X.shape[1] // _GENES)]
+    part = some_genes(X)
     checks = {"level": _check(_level(part, codes), *labels)}
     gaps = ~(part > np.fmin.reduce(part, axis=None))  # an undetected value is the table's lowest
     if gaps.sum() > len(gaps):

@@ -71,7 +71,7 @@ def gain(
         better = (own.predicted == truth).astype(int) - (other.predicted == truth)
         differences.append(per_round * weights[test] @ better)
     ratio = 1 / (per_round - 1)
-    low, high = mean_interval(differences, ratio)
+    low, high = np.clip(mean_interval(differences, ratio), -1, 1).tolist()
     error = corrected_error(differences, ratio)
     return {"value": float(np.mean(differences)), "low": low, "high": high, "error": error}
 

@@ -18,7 +18,7 @@ COMPLETE_ROUNDS = 19  # later ones end once they cannot catch up, which leaves t
 HELD_OUT_SHUFFLES = 1999
 _ROUNDING = 1e-9
 
-Predictor = Callable[[np.ndarray, Split], np.ndarray]  # from all labels, the held-out predictions
+Predict = Callable[[np.ndarray, Split], np.ndarray]  # from all labels, the held-out predictions
 
 
 class ShuffleTest(NamedTuple):
@@ -67,7 +67,7 @@ def _permuted_within(
 
 
 def round_score(
-    predict: Predictor,
+    predict: Predict,
     codes: np.ndarray,
     groups: Any,
     seed: int,
@@ -88,7 +88,7 @@ def round_score(
 
 
 def shuffled_score(
-    predict: Predictor,
+    predict: Predict,
     codes: np.ndarray,
     groups: Any,
     seed: int,

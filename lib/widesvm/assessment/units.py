@@ -72,9 +72,14 @@ def _looks_like_units(column: pd.Series, codes: np.ndarray) -> bool:
     return bool(p_value < 0.02 if agreeing >= 0.95 * repeats else text and p_value < 1e-4)
 
 
+def some_genes(X: np.ndarray) -> np.ndarray:
+    """Evenly spaced columns, enough to show how whole samples differ."""
+    return X[:, :: -(-X.shape[1] // _GENES)]
+
+
 def replicates(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """A number for each sample, shared by those that are far more alike than any others."""
-    n, scores = len(X), normal_scores(X[:, :: -(-X.shape[1] // _GENES)], np.float32)
+    n, scores = len(X), normal_scores(some_genes(X), np.float32)
     scores = scores[:, np.ptp(scores, axis=0) > 0]
     if scores.shape[1] < 8:  # equal rows are then no sign of anything
         return np.arange(n)

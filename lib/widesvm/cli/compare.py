@@ -115,7 +115,8 @@ def _require_extension(record: Path, new: dict[str, Any]) -> None:
     try:
         old = json.loads(record.read_bytes())
         changes = {
-            "other data or design": [*old["datasets"].values()] != [*new["datasets"].values()],
+            "another design or other data": [*old["datasets"].values()]
+            != [*new["datasets"].values()],
             "other splits": (old["seed"], old["folds"]) != (new["seed"], new["folds"]),
             "more trials": old["trials"] > new["trials"],
             "other methods or settings": any(

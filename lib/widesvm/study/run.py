@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from widesvm.assessment.design import Design, designed
-from widesvm.estimators.base import check_count
+from widesvm.estimators.base import check_choice, check_count
 from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.held_out import seeded
 from widesvm.evaluation.methods import make_method
@@ -166,6 +166,8 @@ def study_data(
     X, y, groups = checked_data(name, parts)
     if design is False:
         return X, y, Design(groups)
+    for key in () if design is True else design:
+        check_choice("A key of design", key, ("batch", "groups", "normalise"))
     given = {"groups": parts[2] if len(parts) > 2 else None}
     given |= {} if design is True else {k: v for k, v in design.items() if v is not None}
     plan = designed(name, X, parts[1], **given)[3]
