@@ -5,8 +5,8 @@ import pandas as pd
 from harness import best_time, one_thread, save
 
 from widesvm import PanelSVC, assess, datasets
-from widesvm.assessment.cohort import sample_table
-from widesvm.assessment.design import designed
+from widesvm.assessment.design.cohort import sample_table
+from widesvm.assessment.design.settle import designed
 
 
 def row(name: str, X: object, y: np.ndarray) -> dict:

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from widesvm import PanelSVC, assess
 from widesvm.assessment import folds, schedule, shuffling
-from widesvm.assessment.design import designed
+from widesvm.assessment.design.settle import designed
 
 TABLE = Path(__file__).parents[1] / "data" / "results" / "design.csv"
 COLUMNS = ["artefact", "signal", "seed", "analysis", "found", "balanced_accuracy"]

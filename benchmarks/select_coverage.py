@@ -13,7 +13,7 @@ import pandas as pd
 from harness import one_thread, save
 
 from widesvm import PanelSVC
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.assessment.folds import Problem, fit_fold
 from widesvm.assessment.scoring import method_row
 from widesvm.evaluation.balanced_accuracy import effective_size, shares, wilson

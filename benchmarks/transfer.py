@@ -17,10 +17,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from widesvm import PanelSVC, validate
-from widesvm.assessment.alignment import align, expected_shares
-from widesvm.assessment.new_samples import prepare
 from widesvm.assessment.predictor import Predictor
-from widesvm.assessment.training import Training
+from widesvm.assessment.predictor.alignment import align, expected_shares
+from widesvm.assessment.predictor.training import Training
+from widesvm.assessment.validation.new_samples import prepare
 
 RESULTS = Path(__file__).parents[1] / "data" / "results"
 WAYS = {

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from widesvm import MDSHSVC, PanelSVC
 from widesvm.assessment import effort, schedule, scoring
 from widesvm.assessment.assess import assess
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.assessment.folds import Fold
 from widesvm.evaluation.methods import make_method
 from widesvm.evaluation.splits import outer_splits

@@ -10,9 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 
 from widesvm import assess, load_model, run_study, save_model
 from widesvm.assessment import shuffling
-from widesvm.assessment.columns import names_a_batch, names_a_unit
-from widesvm.assessment.design import designed
-from widesvm.assessment.units import replicates
+from widesvm.assessment.design.columns import names_a_batch, names_a_unit
+from widesvm.assessment.design.settle import designed
+from widesvm.assessment.design.units import replicates
 from widesvm.evaluation.balanced_accuracy import chance, class_auc, shares
 from widesvm.evaluation.splits import batch_splits, outer_splits
 from widesvm.report import design_section, sections, wording

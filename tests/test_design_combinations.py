@@ -7,7 +7,7 @@ from cohorts import cohort, pooled
 from sklearn.dummy import DummyClassifier
 
 from widesvm import CountNormaliser, PanelSVC, assess, run_study, validate
-from widesvm.assessment.design import designed
+from widesvm.assessment.design.settle import designed
 from widesvm.assessment.predictor import Predictor
 from widesvm.io.predictions import prediction_table
 from widesvm.report import validation_wording

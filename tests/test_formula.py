@@ -8,8 +8,8 @@ from cohorts import cohort
 from sklearn.metrics import balanced_accuracy_score
 
 from widesvm import PanelSVC
-from widesvm.assessment.formula import fit_formula
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.predictor.formula import fit_formula
 from widesvm.report.formula import formula_section, formula_table, spreadsheet_formulas
 
 FUNCTIONS = {

@@ -9,9 +9,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import Normalizer
 
 from widesvm import MDSHSVC, PanelSVC, load_model, save_model
-from widesvm.assessment.alignment import align
-from widesvm.assessment.positive_class import positive_position
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.predictor.alignment import align
+from widesvm.assessment.predictor.positive_class import positive_position
 
 PANEL = PanelSVC(8, random_state=0)
 

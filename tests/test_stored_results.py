@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from widesvm import MDSHSVC, PanelSVC, datasets, load_results
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.evaluation.methods import METHODS, SEARCHES
 from widesvm.evaluation.splits import outer_splits
 from widesvm.evaluation.statistics import mean_interval

@@ -28,7 +28,7 @@ _HOMES = {
     "save_assessment": "widesvm.report.files",
     "save_model": "widesvm.io.model",
     "save_validation": "widesvm.report.validation_files",
-    "validate": "widesvm.assessment.validation",
+    "validate": "widesvm.assessment.validation.validate",
     "write_report": "widesvm.report.page",
 }
 __all__ = [*_HOMES, "datasets"]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment import cohort, scoring, shuffling
-from widesvm.assessment.design import Design, designed
+from widesvm.assessment import scoring, shuffling
+from widesvm.assessment.design import cohort
+from widesvm.assessment.design.settle import Design, designed
 from widesvm.assessment.effort import Effort, plan
 from widesvm.assessment.predictor import Predictor
 from widesvm.assessment.result import Assessment

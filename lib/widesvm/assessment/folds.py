@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from widesvm.assessment.covariates import clinical_models
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.covariates import clinical_models
+from widesvm.assessment.design.settle import Design
 from widesvm.estimators.exact import ExactSVC
 from widesvm.estimators.screen import explained_variance
 from widesvm.evaluation.balanced_accuracy import shares

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from widesvm.assessment import shuffling
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.assessment.effort import FOLDS, Effort, fit_cost
 from widesvm.assessment.folds import Fold, Problem, fit_fold, predict_fold
 from widesvm.assessment.predictor import Predictor

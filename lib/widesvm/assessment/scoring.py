@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.assessment.folds import Fold
 from widesvm.evaluation.balanced_accuracy import effective_size, mean_auc, shares, wilson
 from widesvm.evaluation.held_out import rows

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.batches import mixed_batches
+from widesvm.assessment.design.batches import mixed_batches
 from widesvm.estimators.base import encode_groups
 from widesvm.estimators.folds import class_counts
 from widesvm.evaluation.balanced_accuracy import shares

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     options.check_output(args, report.VALIDATION_NAMES)
 
     from widesvm.assessment.predictor import Predictor
-    from widesvm.assessment.validation import validate
+    from widesvm.assessment.validation.validate import validate
     from widesvm.io.model import load_model
     from widesvm.report import validation_wording as wording
     from widesvm.report.validation_files import save_validation

@@ -30,9 +30,9 @@ MODELS = {
     ),
 }
 PARTS = {
-    "CohortScaler": Stored("widesvm.assessment.cohort_scaling"),
-    "Formula": Stored("widesvm.assessment.formula"),
-    "TrainingReference": Stored("widesvm.assessment.reference"),
+    "CohortScaler": Stored("widesvm.assessment.predictor.cohort_scaling"),
+    "Formula": Stored("widesvm.assessment.predictor.formula"),
+    "TrainingReference": Stored("widesvm.assessment.predictor.reference"),
     "NormalScores": Stored("widesvm.estimators.normal_scores", f"{_INPUT} quantiles_ heights_"),
     "Kernel": Stored("widesvm.solvers.kernels"),
     "Stream": Stored("widesvm.solvers.sgd.online"),

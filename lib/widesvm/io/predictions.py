@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from widesvm.assessment.calls import about_broad_score, assumed_shares, calls
-from widesvm.assessment.new_samples import Align, prepare, wanted_genes
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.validation.calls import about_broad_score, assumed_shares, calls
+from widesvm.assessment.validation.new_samples import Align, prepare, wanted_genes
 from widesvm.evaluation.messages import listed
 
 

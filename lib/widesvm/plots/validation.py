@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
-from widesvm.assessment.validation import Validation
+from widesvm.assessment.validation.validate import Validation
 from widesvm.plots import probabilities
 from widesvm.plots.errors import plot_errors_of
 from widesvm.plots.panel import short_name

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from widesvm.assessment.design.sample_level import FEWEST_FEATURES, PREDICTS
 from widesvm.assessment.result import Assessment
-from widesvm.assessment.sample_level import FEWEST_FEATURES, PREDICTS
 from widesvm.report import wording
 from widesvm.report.blocks import Block, paragraphs, table
 from widesvm.report.wording import PROPERTIES, Summary, count

@@ -3,8 +3,8 @@
 from dataclasses import fields
 from pathlib import Path
 
-from widesvm.assessment.calls import single_score
 from widesvm.assessment.result import Assessment
+from widesvm.assessment.validation.calls import single_score
 from widesvm.evaluation.probabilities import at_shares
 from widesvm.io.archive import Archive
 from widesvm.io.model import load_model, save_model

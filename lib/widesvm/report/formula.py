@@ -5,8 +5,8 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.formula import Formula
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.predictor.formula import Formula
 from widesvm.report.blocks import Block, code, paragraphs, table
 
 _LONGEST_CELL = 8192  # characters, in Excel

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from widesvm.assessment.validation import Validation
+from widesvm.assessment.validation.validate import Validation
 from widesvm.io.archive import Archive
 from widesvm.io.spreadsheet import write_csv
 from widesvm.report import GENES, PREDICTIONS, VALIDATION, VALIDATION_NAMES, VALIDATION_SUMMARY

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from widesvm.assessment.validation import Validation
+from widesvm.assessment.validation.validate import Validation
 from widesvm.plots.style import PALETTE
 from widesvm.report import validation_wording as wording
 from widesvm.report.blocks import Block, banner, paragraphs, table

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
-from widesvm.assessment.sample_level import PREDICTS
+from widesvm.assessment.design.sample_level import PREDICTS
 from widesvm.assessment.shuffling import ALPHA
 from widesvm.evaluation.methods import LABELS
 

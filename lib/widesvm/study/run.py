@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from widesvm.assessment.design import Design, designed
+from widesvm.assessment.design.settle import Design, designed
 from widesvm.estimators.base import check_choice, check_count
 from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.held_out import seeded

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import f1_score
 
-from widesvm.assessment.design import Design
+from widesvm.assessment.design.settle import Design
 from widesvm.evaluation.balanced_accuracy import mean_auc, shares
 from widesvm.evaluation.held_out import hold_out
 from widesvm.evaluation.pool import one_thread

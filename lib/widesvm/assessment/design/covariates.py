@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from widesvm.assessment.columns import levels
+from widesvm.assessment.design.columns import levels
 from widesvm.evaluation.messages import listed
 from widesvm.evaluation.splits import Split
 from widesvm.solvers.multiclass import class_scores

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.cohort_scaling import CohortScaler
-from widesvm.assessment.reference import TrainingReference
+from widesvm.assessment.predictor.cohort_scaling import CohortScaler
+from widesvm.assessment.predictor.reference import TrainingReference
 from widesvm.estimators.selector import SelectingClassifier
 
 FEW_ABSENT = 0.25  # of the genes that a step needs

@@ -9,13 +9,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from widesvm.assessment.batches import mixed_batches
-from widesvm.assessment.calls import about_broad_score, assumed_shares, broad_genes, calls
-from widesvm.assessment.design import Design, by_sample_id, units_and_batches
-from widesvm.assessment.gene_effects import gene_effects
-from widesvm.assessment.new_samples import Align, NewSamples, prepare
-from widesvm.assessment.positive_class import class_position
+from widesvm.assessment.design.batches import mixed_batches
+from widesvm.assessment.design.settle import Design, by_sample_id, units_and_batches
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.predictor.positive_class import class_position
+from widesvm.assessment.validation.calls import (
+    about_broad_score,
+    assumed_shares,
+    broad_genes,
+    calls,
+)
+from widesvm.assessment.validation.gene_effects import gene_effects
+from widesvm.assessment.validation.new_samples import Align, NewSamples, prepare
 from widesvm.estimators.base import encode_groups
 from widesvm.evaluation import diagnostic_accuracy as accuracy
 from widesvm.evaluation.balanced_accuracy import chance

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 from sklearn.utils import gen_batches
 
-from widesvm.assessment.columns import levels, names_a_batch, names_a_unit
+from widesvm.assessment.design.columns import levels, names_a_batch, names_a_unit
 from widesvm.estimators.normal_scores import normal_scores
 from widesvm.evaluation.messages import listed
 

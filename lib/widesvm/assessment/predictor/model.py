@@ -10,13 +10,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from widesvm.assessment.alignment import FEWEST
-from widesvm.assessment.formula import Formula, fit_formula
-from widesvm.assessment.positive_class import class_shares, positive_position
-from widesvm.assessment.reference import TrainingReference
-from widesvm.assessment.steps import Steps
-from widesvm.assessment.threshold import check_aim, choose_threshold
-from widesvm.assessment.training import Training, columns
+from widesvm.assessment.predictor.alignment import FEWEST
+from widesvm.assessment.predictor.formula import Formula, fit_formula
+from widesvm.assessment.predictor.positive_class import class_shares, positive_position
+from widesvm.assessment.predictor.reference import TrainingReference
+from widesvm.assessment.predictor.steps import Steps
+from widesvm.assessment.predictor.threshold import check_aim, choose_threshold
+from widesvm.assessment.predictor.training import Training, columns
 from widesvm.evaluation.held_out import route_groups
 from widesvm.evaluation.probabilities import at_shares
 

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.cohort_scaling import (
+from widesvm.assessment.predictor.cohort_scaling import (
     CohortScaler,
     differing_cohorts,
     fit_scaler,
     scaled_within,
 )
-from widesvm.assessment.formula import Formula, fit_formula
-from widesvm.assessment.reference import TrainingReference
-from widesvm.assessment.steps import undetected_genes
+from widesvm.assessment.predictor.formula import Formula, fit_formula
+from widesvm.assessment.predictor.reference import TrainingReference
+from widesvm.assessment.predictor.steps import undetected_genes
 from widesvm.estimators.absence import filled
 from widesvm.estimators.mdsh import MDSHSVC
 from widesvm.estimators.normal_scores import normal_scores

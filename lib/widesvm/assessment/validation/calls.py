@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.new_samples import NewSamples
-from widesvm.assessment.positive_class import class_shares
 from widesvm.assessment.predictor import Predictor
+from widesvm.assessment.predictor.positive_class import class_shares
+from widesvm.assessment.validation.new_samples import NewSamples
 from widesvm.evaluation.probabilities import at_shares
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 
-from widesvm.assessment.columns import levels, names_a_batch
+from widesvm.assessment.design.columns import levels, names_a_batch
 from widesvm.estimators.folds import class_counts
 from widesvm.evaluation.balanced_accuracy import effective_size
 

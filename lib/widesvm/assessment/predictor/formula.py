@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from widesvm.assessment.gene_scale import GeneScale, known_mean, logarithms
+from widesvm.assessment.predictor.gene_scale import GeneScale, known_mean, logarithms
 from widesvm.evaluation.balanced_accuracy import shares
 from widesvm.evaluation.probabilities import best_slope
 

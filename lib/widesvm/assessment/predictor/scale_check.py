@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import chdtri
 
-from widesvm.assessment.alignment import FEWEST
-from widesvm.assessment.gene_scale import GeneScale, known_mean
+from widesvm.assessment.predictor.alignment import FEWEST
+from widesvm.assessment.predictor.gene_scale import GeneScale, known_mean
 from widesvm.evaluation.balanced_accuracy import shares
 
 _FALSE_ALARMS = 1e-4

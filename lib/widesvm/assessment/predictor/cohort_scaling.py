@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.alignment import FEWEST
+from widesvm.assessment.predictor.alignment import FEWEST
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 
 _PROBES = 200  # genes on which the cohorts are compared

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.neighbors import NearestNeighbors
 
-from widesvm.assessment.alignment import FEWEST, align, expected_shares
-from widesvm.assessment.formula import Formula
-from widesvm.assessment.gene_scale import GeneScale
-from widesvm.assessment.scale_check import TrainingScale
+from widesvm.assessment.predictor.alignment import FEWEST, align, expected_shares
+from widesvm.assessment.predictor.formula import Formula
+from widesvm.assessment.predictor.gene_scale import GeneScale
+from widesvm.assessment.predictor.scale_check import TrainingScale
 
 _TOLERANCE = 0.35  # of the distance between the classes
 _SLIGHT = 0.25  # a shift that never matters

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
-from widesvm.assessment.alignment import FEWEST, expected_shares
-from widesvm.assessment.positive_class import class_shares
 from widesvm.assessment.predictor import Predictor
-from widesvm.assessment.reference import Placement, TrainingReference, reference_of_scaler
-from widesvm.assessment.steps import FEW_ABSENT
+from widesvm.assessment.predictor.alignment import FEWEST, expected_shares
+from widesvm.assessment.predictor.positive_class import class_shares
+from widesvm.assessment.predictor.reference import Placement, TrainingReference, reference_of_scaler
+from widesvm.assessment.predictor.steps import FEW_ABSENT
 from widesvm.estimators.counts import CountNormaliser
 from widesvm.evaluation.messages import listed
 

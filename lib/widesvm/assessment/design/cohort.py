@@ -8,10 +8,10 @@ from scipy.stats import kruskal
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 
-from widesvm.assessment.batches import association, crossed
-from widesvm.assessment.columns import levels
-from widesvm.assessment.design import Design
-from widesvm.assessment.units import some_genes
+from widesvm.assessment.design.batches import association, crossed
+from widesvm.assessment.design.columns import levels
+from widesvm.assessment.design.settle import Design
+from widesvm.assessment.design.units import some_genes
 from widesvm.estimators.level import LevelNormaliser
 from widesvm.estimators.normal_scores import normal_scores
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.batches import batch_columns, crossed, mixed_batches, worth_crossing
-from widesvm.assessment.columns import find_column, names_a_batch, names_a_unit
-from widesvm.assessment.covariates import encode
+from widesvm.assessment.design.batches import batch_columns, crossed, mixed_batches, worth_crossing
+from widesvm.assessment.design.columns import find_column, names_a_batch, names_a_unit
+from widesvm.assessment.design.covariates import encode
+from widesvm.assessment.design.sample_level import NORMALISATIONS, Checks, choose_normaliser
+from widesvm.assessment.design.units import find_groups
 from widesvm.assessment.predictor import Predictor
-from widesvm.assessment.sample_level import NORMALISATIONS, Checks, choose_normaliser
-from widesvm.assessment.units import find_groups
 from widesvm.estimators.base import check_choice, encode_groups
 from widesvm.evaluation.messages import listed
 from widesvm.evaluation.provenance import checked_data

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
+from widesvm.assessment.design.units import some_genes
 from widesvm.assessment.shuffling import shuffler
-from widesvm.assessment.units import some_genes
 from widesvm.estimators.counts import CountNormaliser, looks_like_counts
 from widesvm.estimators.level import LevelNormaliser
 from widesvm.estimators.normal_scores import normal_scores

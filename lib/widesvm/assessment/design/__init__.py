@@ -1,0 +1,1 @@
+"""What could make the samples of one class alike, besides the biology."""

@@ -1,0 +1,1 @@
+"""A frozen model on new samples: their checks, their classes, and how right those are."""
