@@ -9,7 +9,8 @@ from widesvm import MDSHSVC, PanelSVC, load_model, save_model
 from widesvm.estimators.calibration import fit_slope, probabilities
 from widesvm.solvers.multiclass import class_pairs, winners
 
-MODELS = [PanelSVC(random_state=0), MDSHSVC(population=10, iterations=10, random_state=0)]
+SHORT = {"population": 10, "iterations": 10, "random_state": 0}
+MODELS = [PanelSVC(random_state=0), MDSHSVC(**SHORT), MDSHSVC(**SHORT, max_features=10)]
 
 
 def cohort(n, classes=2, shift=1.0, genes=40, seed=0):

@@ -9,6 +9,7 @@ from widesvm.solvers import smo
 from widesvm.solvers.kernels import decay
 
 _ENOUGH = 400  # training samples of a class: more barely move an SVM on a panel, but cost n²
+MOST = 5000  # of all classes
 
 
 def nested_decisions(
@@ -19,14 +20,16 @@ def nested_decisions(
     sizes: np.ndarray,
     gammas: np.ndarray,
     costs: np.ndarray,
+    enough: int = _ENOUGH,
 ) -> np.ndarray:
     """Decisions on the samples at positions `test`, shape (sizes, costs, test, class pairs).
 
     `genes` has a row for each gene, the best first. The samples with a weight, which multiplies
-    C, train. `sizes` rise; `gammas` has an RBF kernel's γ for each size and cost.
+    C, train: up to `enough` of each class. `sizes` rise;
+    `gammas` has an RBF kernel's γ for each size and cost.
     """
     classes = codes.max() + 1
-    train, weights, starts = _training_rows(codes, weights, min(_ENOUGH, 4000 // classes + 1))
+    train, weights, starts = _training_rows(codes, weights, min(enough, MOST // classes))
     values = np.ascontiguousarray(genes[: sizes[-1], np.concatenate([train, test])], np.float64)
     out = np.empty((len(sizes), len(costs), len(test), classes * (classes - 1) // 2), np.float32)
     _fill(out, values, starts, costs[:, None] * weights, sizes, gammas, smo.step_limit(len(train)))

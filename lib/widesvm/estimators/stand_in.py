@@ -16,18 +16,17 @@ def stand_in_decisions(
     C: float,
     gamma: float,
 ) -> np.ndarray:
-    """Of the same SVM on as many genes, picked by F in each fold: shape (1, samples, class pairs).
+    """Of the same SVM on genes like those in `mask`: shape (1, samples, class pairs).
 
-    They have the spread of the decisions of the genes in `mask`. Searching again in each fold
-    would be truer, and take five times as long.
+    Each fold ranks the genes by F, and takes those at the places that the mask's genes have among
+    all samples. Searching again in each fold would be truer, and take five times as long.
     """
     training = np.unique(folds)[:, None] != folds
-    merit = relevance(Z.T, codes, balanced_shares(codes, training))
-    masks = np.zeros((len(training) + 1, Z.shape[1]), bool)
-    np.put_along_axis(masks[:-1], np.argpartition(-merit, mask.sum() - 1)[:, : mask.sum()], True, 1)
-    masks[-1], used = mask, masks.any(axis=0) | mask
-    settings = np.log2([(C, gamma)] * len(masks))
+    shares = balanced_shares(codes, np.vstack([np.ones(len(codes), bool), training]))
+    overall, *by_fold = np.argsort(-relevance(Z.T, codes, shares), axis=1)
+    masks = np.zeros((len(training), Z.shape[1]), bool)
+    np.put_along_axis(masks, np.array(by_fold)[:, mask[overall]], True, axis=1)
+    used, settings = masks.any(axis=0), np.log2([(C, gamma)] * len(masks))
     with CVFitness(Z[:, used], codes, folds, weights=weights) as fitness:
         decisions = fitness.decisions(Candidates(settings, masks[:, used]))[:, 0]
-    own, picked = decisions[-1], decisions[training.argmin(axis=0), np.arange(len(codes))]
-    return picked[None] * np.linalg.norm(own) / max(np.linalg.norm(picked), 1e-12)
+    return decisions[training.argmin(axis=0), np.arange(len(codes))][None]

@@ -207,8 +207,9 @@ class PanelSVC(CalibratedSelector):
         self.history_, self.n_evaluations_ = pd.DataFrame(history, copy=False), len(accuracy)
         self.C_, self.gamma_ = float(curve["C"][chosen]), float(curve["gamma"][chosen])
         self.search_accuracy_ = float(curve["balanced_accuracy"][chosen])
-        held_out = decisions[chosen, best[chosen]]
-        self._calibrate(held_out, design.codes, design.shares[0], design.units)
+        self._calibrate(
+            decisions[chosen, best[chosen]], design.codes, design.shares[0], design.units
+        )
         return int(sizes[chosen])
 
     def _check_parameters(self) -> None:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from joblib import effective_n_jobs
 
-from widesvm.estimators.nested_svms import nested_decisions
+from widesvm.estimators.nested_svms import MOST, nested_decisions
 from widesvm.estimators.panel.design import Design
 from widesvm.estimators.panel.ranking import Ranking
 from widesvm.estimators.panel.scores import PanelScores, blended
@@ -64,7 +64,7 @@ def on_new_samples(
     decisions = np.empty((len(sizes), len(new), classes * (classes - 1) // 2), np.float32)
     for C in np.unique(svms[:, 0]):
         rows = svms[:, 0] == C
-        decisions[rows] = nested_decisions(*problem, sizes[rows], gammas[rows], C[None])[:, 0]
+        decisions[rows] = nested_decisions(*problem, sizes[rows], gammas[rows], C[None], MOST)[:, 0]
     return decisions
 
 
