@@ -42,7 +42,7 @@ def kernel_decisions(
     """The same from one kernel matrix of all samples, for rising costs: (costs, test, pairs)."""
     classes = codes.max() + 1
     train, weights, starts = _training_rows(codes, weights, len(codes))
-    K = K.take(np.concatenate([train, test]), axis=0).take(train, axis=1)
+    K = K.take(train, axis=0).take(np.concatenate([train, test]), axis=1)
     out = np.empty((len(costs), len(test), classes * (classes - 1) // 2), np.float32)
     multipliers, limit = np.zeros((classes, len(train))), smo.step_limit(len(train))
     for decisions, cost in zip(out, costs, strict=True):
@@ -76,15 +76,15 @@ def _fill(
 ) -> None:
     """The distances grow gene by gene, and each SVM starts from that of the size before."""
     everyone, n = values.shape[1], bounds.shape[1]
-    distances, K = np.zeros((everyone, n)), np.empty((everyone, n))
+    distances, K = np.zeros((n, everyone)), np.empty((n, everyone))
     flat_distances, flat_K = distances.reshape(-1), K.reshape(-1)
     multipliers = np.zeros((len(bounds), len(starts) - 1, n))
     summed = 0
     for step, size in enumerate(sizes):
-        for i in range(everyone):
+        for i in range(n):
             for gene in range(summed, min(size, len(values))):
                 own = values[gene, i]
-                for j in range(n):
+                for j in range(everyone):
                     distances[i, j] += (own - values[gene, j]) ** 2
         summed = size
         for column in range(len(bounds)):
@@ -108,11 +108,11 @@ def _one_vs_one(
 ) -> None:
     """Fill `out` with the test samples' decisions, in the order and sign of `class_pairs`.
 
-    K has a column for each training sample, in order of class; its rows are those, and then the
+    K has a row for each training sample, in order of class; its columns are those, and then the
     test samples. `multipliers`, by opposing class and sample, start feasible and are updated.
     """
     n, pair, sign = len(bounds), 0, -1 if len(starts) == 3 else 1
-    rows, scratch = np.empty(len(K), np.uint64), np.empty((4, n))
+    rows, scratch, sums = np.empty(n, np.uint64), np.empty((4, n)), np.empty(len(out))
     for a in range(len(starts) - 1):
         for b in range(a + 1, len(starts) - 1):
             split = starts[a + 1] - starts[a]
@@ -122,30 +122,27 @@ def _one_vs_one(
             for i in range(size):
                 row = starts[a] + i if i < split else starts[b] + i - split
                 rows[i], y[i], limits[i] = row, 1 if i < split else -1, bounds[row]
-                beta[i] = multipliers[b if i < split else a, row]
+                gradient[i], beta[i] = y[i], multipliers[b if i < split else a, row]
             part = K
-            if size < n:  # leave out the other classes' training samples
-                part = np.empty((size + len(out), size))
-                for i in range(len(part)):
-                    source = rows[i] if i < size else np.uint64(n + i - size)
+            if size < n:  # leave out the other classes
+                part = np.empty((size, size))
+                for i in range(size):
                     for j in range(size):
-                        part[i, j] = K[source, rows[j]]
+                        part[i, j] = K[rows[i], rows[j]]
             for i in range(size):
-                gradient[i] = y[i] - row_dot(part, i, beta)
-            intercept = 0.0
+                _add_row(gradient, -beta[i], part, i, 0)
+            sums[:] = 0
             if size:
-                intercept = smo.solve(part, y, limits, beta, gradient, smo.TOLERANCE, max_steps)[0]
+                sums[:] = smo.solve(part, y, limits, beta, gradient, smo.TOLERANCE, max_steps)[0]
             for i in range(size):
                 multipliers[b if i < split else a, rows[i]] = beta[i]
+                _add_row(sums, beta[i], K, rows[i], n)
             for i in range(len(out)):
-                out[i, pair] = sign * (intercept + row_dot(part, size + i, beta))
+                out[i, pair] = sign * sums[i]
             pair += 1
 
 
-@njit(cache=True, forceinline=True, fastmath={"contract", "reassoc"})
-def row_dot(A: np.ndarray, row: int, b: np.ndarray) -> float:
-    """A[row] · b, in their own precision. On short rows, a view or BLAS would cost far more."""
-    total = b.dtype.type(0)
-    for i in range(len(b)):
-        total += A[row, i] * b[i]
-    return total
+@njit(cache=True, forceinline=True, fastmath={"contract"})
+def _add_row(sums: np.ndarray, factor: float, K: np.ndarray, row: int, start: int) -> None:
+    for j in range(len(sums) if factor else 0):
+        sums[j] += factor * K[row, np.uint64(start + j)]

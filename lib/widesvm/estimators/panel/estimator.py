@@ -149,7 +149,8 @@ class PanelSVC(CalibratedSelector):
         if not len(ranking.orders[0]):
             raise ValueError("Every feature is constant or excluded: there is nothing to select.")
         self.ranking_ = ranking.orders[0]
-        paired = ranking.partners.keys() & set(self.ranking_[:20].tolist())
+        first = self.ranking_[:20].tolist()
+        paired = any(ranking.partners.get(gene) in first for gene in first)
         tunes = paired or design.independent >= self._tunes_from
         svms = np.array(SVMS if tunes else SVMS[:1])
         svms[0, 0] *= self._recipe.many_class_cost if classes > 2 else 1

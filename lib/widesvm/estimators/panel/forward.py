@@ -3,8 +3,6 @@
 import numpy as np
 from numba import njit
 
-from widesvm.estimators.nested_svms import row_dot
-
 _VECTORISE = {"contract", "reassoc", "nsz"}
 
 
@@ -130,3 +128,12 @@ def _update(
     for contrast, amount in enumerate(explained):
         for g in range(len(column)):
             unexplained[contrast, g] -= amount * column[g]
+
+
+@njit(cache=True, forceinline=True, fastmath=_VECTORISE)
+def row_dot(A: np.ndarray, row: int, b: np.ndarray) -> float:
+    """A[row] · b, in their own precision. On short rows, a view or BLAS would cost far more."""
+    total = b.dtype.type(0)
+    for i in range(len(b)):
+        total += A[row, i] * b[i]
+    return total

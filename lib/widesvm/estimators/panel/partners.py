@@ -22,7 +22,7 @@ def shortlist(
 
     `within` holds the genes less their class means, and `shifts` those means, on one scale.
     """
-    by_class = [within[:, codes == code] for code in range(len(prior))]
+    by_class = [within.compress(codes == code, axis=1) for code in range(len(prior))]
     words = [_words(part > 0) for part in by_class]
     counts, strength = np.bincount(codes).astype(np.float32), np.vecdot(shifts, shifts)
     partners = _best_partners(

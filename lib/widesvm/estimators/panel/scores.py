@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from widesvm.estimators.nested_svms import row_dot
 from widesvm.estimators.normal_scores import NormalScores, normal_scores
 from widesvm.estimators.panel.design import Design
+from widesvm.estimators.panel.forward import row_dot
 from widesvm.estimators.screen import between_classes, class_contrasts, class_correlations
 from widesvm.solvers.simd import maximum
 
