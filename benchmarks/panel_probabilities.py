@@ -5,6 +5,7 @@ the pooled rows every cohort. `--methods` recomputes some and keeps the others' 
 """
 
 import argparse
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -92,11 +93,23 @@ def measure(run, data: dict) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def on_noise() -> None:
+    """Print the share of two-class probabilities from 0.3 to 0.7, in 100 tables of 500 genes."""
+    for method, n in product(("panel", "mdsh"), (20, 40, 100)):
+        tables = (np.random.default_rng(seed).normal(size=(n + 100, 500)) for seed in range(100))
+        fits = METHODS[method]((X[:n], np.arange(n) % 2, X[n:]) for X in tables)
+        near = np.mean([np.abs(chances - 0.5) <= 0.2 for _, chances in fits])
+        print(f"{method}, {n} samples: {near:.1%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--noise", action="store_true", help=on_noise.__doc__)
     add_folders(parser)
     args = parser.parse_args()
+    if args.noise:
+        return on_noise()
     data = every_cohort(args)
     tables = dict(iter(pd.read_csv(TABLE).groupby("method", sort=False))) if TABLE.exists() else {}
     for method in args.methods:
