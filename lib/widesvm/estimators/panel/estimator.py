@@ -120,7 +120,7 @@ class PanelSVC(CalibratedSelector):
             these. The SVM still sees genes alone.
         """
         self._check_parameters()
-        raw, labels, codes = self._checked_data(X, y)
+        raw, _, codes = self._checked_data(X, y)
         if (classes := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"PanelSVC takes up to {MAX_CLASSES} classes, not {classes:,}.")
         names = getattr(self, "feature_names_in_", None)
@@ -169,7 +169,8 @@ class PanelSVC(CalibratedSelector):
         self.svm_ = ExactSVC(self.C_, "rbf", self.gamma_)
         weights = ranking.weights[0][np.argsort(panel)]
         scaled = self.scaler_.learn(values[:, self.support_], design, weights)
-        self.svm_.fit(scaled, labels, design.weights(0))
+        self.svm_.fit(scaled, codes, design.weights(0))  # checking text labels again is slow
+        self.svm_.classes_ = self.classes_
         columns = gene_columns(raw, scores, self.classes_, codes, panel, names, barred)
         self.panel_ = _panel_table(columns, ranking)
         return self
