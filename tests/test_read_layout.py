@@ -513,8 +513,10 @@ def test_low_counts_that_follow_a_few_samples_by_chance_are_features(file):
     assert (counts.groupby(labels).nunique().eq(1).all() & counts.nunique().eq(2)).any()
     data = counts.assign(label=labels, is_case=[1, 1, 1, 0, 0, 0])
     np.testing.assert_array_equal(read(file(data)).X, counts)
+    data = data.rename(columns={"is_case": "sick"})
+    np.testing.assert_array_equal(read(file(data)).X, counts)  # a word, after all the genes
     with pytest.raises(ValueError, match=r"^data.csv: 'sick' has one value"):
-        read(file(data.rename(columns={"is_case": "sick"})))
+        read(file(data.assign(g600=counts.g1)))
 
 
 def test_an_open_quote_cannot_swallow_the_samples_below_it(file):

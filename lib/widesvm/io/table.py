@@ -123,7 +123,7 @@ def read_study(
     keys = [name for name in (target, groups, id_column, *roles.metadata, *(long or ())) if name]
     hints = Hints(keys, [*roles.ignore, *roles.keep, *lenient], decimal, encoding, cls_order)
     with _about(path):
-        raw = main_sheet(parts := open_parts(path, hints), sheet).but(keep=roles.keep + lenient)
+        raw = main_sheet(parts := open_parts(path, hints), sheet, roles.keep + lenient)
     if labels is None and not target and (labels := _cls_beside(path)):
         raw.notes.append(f"Labels are from {labels.name}.")
     with _about(path if labels is None else labels):
@@ -169,7 +169,7 @@ def read_features(
     names = list(dict.fromkeys(sources(features, codings).values()))
     hints = Hints([id_column] if id_column else [], names, decimal, encoding)
     with _about(path):
-        raw = main_sheet(open_parts(path, hints), sheet).but(keep=names)
+        raw = main_sheet(open_parts(path, hints), sheet, names)
         layout = Layout(samples_in, id_column, long, quantity)
         data = samples_in_rows(raw, layout, lambda view: len(locate(view.names, names)), None, True)
         require_shape(data.cells.shape[0], len(features))

@@ -1,5 +1,6 @@
 """Turn a table's columns into numbers: all that are features, or those that a model needs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from widesvm.io.infer.metadata import levels_of, text_columns
 from widesvm.io.infer.undetected import KEY, fill_undetected
 from widesvm.io.parse.cell_grid import MISSING, Grid, fold, matches
 from widesvm.io.parse.named_columns import Sheet, unique
-from widesvm.io.parse.vocabulary import DATE
+from widesvm.io.parse.vocabulary import DATE, ORANGE_PREFIX
 
 Codings = dict[str, dict[str, float]]
 
@@ -90,9 +91,9 @@ def locate(names: np.ndarray, features: Sequence[str]) -> dict[str, list[int]]:
     if len(found) < len(features):
         alike = defaultdict(list)
         for j in set(range(len(names))) - set(found.values()):
-            alike[fold(numbered[j])].append(j)
+            alike[_plain(numbered[j])].append(j)
         absent = [name for name in features if name not in found]
-        keys = [fold(name) for name in absent]
+        keys = [_plain(name) for name in absent]
         for name, key in zip(absent, keys, strict=True):
             if len(alike[key]) == 1 == keys.count(key):
                 found[name] = alike[key][0]
@@ -101,6 +102,10 @@ def locate(names: np.ndarray, features: Sequence[str]) -> dict[str, list[int]]:
         namesakes[names[j]].append(j)
     ordered = ((name, found[name]) for name in features if name in found)
     return {name: [j, *(k for k in namesakes[names[j]] if k != j)] for name, j in ordered}
+
+
+def _plain(name: str) -> str:
+    return fold(re.sub(ORANGE_PREFIX, "", name) if "#" in name else name)
 
 
 def named_features(

@@ -1,6 +1,7 @@
 """Match the rows of a labels file to the samples of a table."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -59,6 +60,7 @@ class Join:
 
     rows: np.ndarray
     repeats: dict[int, tuple[int, str]]
+    assumed: bool = False  # by position, which nobody asked for
 
     def arrange(self, values: np.ndarray, strict: bool = True) -> np.ndarray:
         """A column in the table's order. Where two rows disagree, fail or give no value."""
@@ -141,7 +143,20 @@ def join(table: Sheet, labels: Sheet, how: str | None, notes: list[str]) -> Join
         )
     why = "as asked" if how else "as one file has no ids of its own, and the counts agree"
     notes.append(f"Labels are matched by position, {why}.")
-    return Join(np.arange(samples), {})
+    return Join(np.arange(samples), {}, assumed=not how)
+
+
+def require_plausible(ids: np.ndarray, labels: np.ndarray) -> None:
+    """Names such as tumor1 and KO_2 can show that the labels come in another order."""
+    stems = [re.sub(r"[\W\d_]+$", "", fold(sample)) for sample in ids]
+    classes = list(map(fold, labels))
+    sizes = [sorted(Counter(side).values()) for side in (stems, classes)]
+    crossed = sizes[0] == sizes[1] and len(set(zip(stems, classes, strict=True))) > len(sizes[0])
+    if crossed or (stems != classes and set(stems) == set(classes)):
+        raise ValueError(
+            f"The samples' names ({listed(ids, 3)}) suggest another order than the labels have "
+            f"({listed(labels, 3)}). Put the table's own ids in the labels file. {_POSITION}"
+        )
 
 
 def _only_counts(match: Match, equal: bool) -> bool:

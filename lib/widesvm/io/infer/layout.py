@@ -23,8 +23,8 @@ class Layout(NamedTuple):
     quantity: str | None = None
 
 
-def main_sheet(parts: dict[str, Part], wanted: str | None) -> Sheet:
-    """The table of values, which is taken out of `parts`."""
+def main_sheet(parts: dict[str, Part], wanted: str | None, keep: Sequence[str]) -> Sheet:
+    """The table of values, which is taken out of `parts`. `keep` names sure features."""
     sheet = parts.pop(name := choose_part(parts, wanted)).read()
     if not len(sheet.names) and "accession" in sheet.extras:
         raise ValueError(
@@ -33,7 +33,7 @@ def main_sheet(parts: dict[str, Part], wanted: str | None) -> Sheet:
         )
     if any(part.size > len(sheet.cells.numbers) / 100 for part in parts.values()) and not wanted:
         sheet.notes.append(f"Read the values from {name!r}. Choose another with --sheet.")
-    return without_decoys(sheet)
+    return without_decoys(sheet.but(keep=keep))
 
 
 def samples_in_rows(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,10 @@ from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import Grid, matches
 from widesvm.io.parse.named_columns import Sheet
 
-_ASSAY = rf"{v.GENE_ID}|^(?i:(target|detector|marker)([\W_]?name)?|variable|olinkid|species|genus)$"
+_ASSAY = (
+    rf"{v.GENE_ID}|^(?i:(target|detector|marker)([\W_]?name)?|variable|olinkid|species|genus"
+    r"|cytokine|parameter|pg\.(genes|protein\w+))$"
+)
 _VALUE = (
     r"(?i)^(npx|c[tqpт]|value)$",  # these win over the means and ratios that stand beside them
     r"(?i)(^|[\W_])(npx|c[tq]|values?|intensity|abundance|counts?|expression|conc\w*|area|quantity"
@@ -20,6 +24,7 @@ _VALUE = (
 )
 _SAMPLE = rf"{v.SAMPLE_ID}|^(?i:run|(r\.)?file[\W_]?name|bio[\W_]?replicate)$"
 _OCCASION = v.word_set("time timepoint visit day week month tissue treatment dose condition")
+_REPEAT = r"(?i)rep(?!orter)|well|plate|batch|run|lane|file|date"
 
 
 def widened(
@@ -28,16 +33,23 @@ def widened(
     """The wide form of a long table, or None. `long` names its sample, assay and value columns."""
     roles = _named(sheet, long) if long else _recognised(sheet, quantity, target)
     if roles is None:
+        _refuse_if_crossed(sheet, target)
         return None
     cells, names, (sample, assay, value) = sheet.cells, sheet.names, roles
     sheet = sheet.rows((cells.column(sample) != "") & (cells.column(assay) != ""))
     cells, others = sheet.cells, [j for j in range(len(names)) if j not in roles]
     columns, assays = pd.factorize(cells.column(assay))
     ids, parts = cells.column(sample), [names[sample]]
-    for j in (j for j in others if v.says(names[j], _OCCASION)):  # a patient at several visits
-        if _pairs(finer := ids + " " + cells.column(j), columns) > _pairs(ids, columns):
-            ids, parts = finer, [*parts, names[j]]
     rows, samples = pd.factorize(ids)
+    for j in others:  # a patient at several visits, or mouse 1 of each group, is several samples
+        named, label = v.says(names[j], _OCCASION), target and j in sheet.find(target)
+        unnamed = label or (cells.n_text[j] and not re.search(_REPEAT, names[j]))
+        if not (named or unnamed) or (before := _pairs(rows, columns)) == len(rows):
+            continue
+        finer, split = pd.factorize(ids + " " + merge_spellings(cells.column(j)))
+        after = _pairs(finer, columns)
+        if after > before and (named or after / len(split) > 0.8 * before / len(samples)):
+            rows, samples, ids, parts = finer, split, split[finer], [*parts, names[j]]
 
     numbers, place = cells.numbers[:, value], rows * len(assays) + columns
     means = pd.Series(numbers).groupby(place).mean()
@@ -80,6 +92,25 @@ def widened(
         extras=extras,
         notes=sheet.notes + notes,
     )
+
+
+def _refuse_if_crossed(sheet: Sheet, target: str | None) -> None:
+    """Under any headings, a row for each pair of two sets of names suggests a long table."""
+    cells, rows = sheet.cells, len(sheet.cells.numbers)
+    if sheet.samples_in or rows < 30 or len(sheet.names) > 20:
+        return
+    text = cells.n_text > cells.n_numbers
+    text &= ~(sheet.called([target or ""]) | [v.says(name, _OCCASION) for name in sheet.names])
+    named = np.flatnonzero(text | sheet.named(v.SAMPLE_ID))
+    for a, b in combinations(named, 2) if (cells.n_numbers > cells.n_text).sum() < 5 else ():
+        (first, ours), (second, theirs) = (pd.factorize(cells.column(j)) for j in (a, b))
+        full = 0.8 * len(ours) * len(theirs) < rows == _pairs(first, second)
+        if full and min(len(ours), len(theirs)) > 3:
+            raise ValueError(
+                f"The table has a row for each {sheet.names[a]!r} and {sheet.names[b]!r}. Name "
+                "its columns of samples, assays and values, in that order, with --long. If each "
+                "row is a sample, pass --samples-in rows."
+            )
 
 
 def _named(sheet: Sheet, long: Sequence[str]) -> list[int]:

@@ -9,7 +9,7 @@ from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import matches
 from widesvm.io.parse.named_columns import Sheet
 
-WIDE = 20  # measurements of one kind
+_TELLTALE = v.word_set("age time days months years status stage grade batch plate")
 _SYMBOL = r"\d|^[A-Z][A-Z.-]*$"  # TP53, 1007_s_at, MYC
 _PROSE = r"^[\W_]*([a-z]{3}[a-z\W_]*|[A-Z][a-z]+([\W_]+[A-Za-z][a-z]*)+\W*)$"
 
@@ -26,15 +26,16 @@ class Measurements:
         share = varying.mean() if len(varying) else 0.5
         allowance = 0.02 + 3 / max(len(varying), 30)  # for the very columns that are sought
         self.fractions, self.counts = bool(share >= 1 - allowance), bool(share <= allowance)
+        self.genotypes = not (self.values > 3).any(axis=0).sum() > len(taken) / 10
 
-    def is_wide(self, texts: int) -> bool:
+    def is_wide(self, texts: int, least: int = 20) -> bool:
         """Whether most columns are of one kind, as those of a clinical table are not."""
         if (width := self.numeric.sum() + texts) >= 100:
             return True
-        alike = _fractional(self.values) | matches(self.names, r"\d")
+        alike = _fractional(self.values) | matches(self.names, rf"\d|{v.GENE_NAME}")
         large = np.nanmax(self.values, axis=0, initial=0) > 200
         symbols = matches(self.names, r"^[A-Z]{3,}\d*$") & matches(self.names, r"\d").any()
-        return bool(max(alike.sum(), large.sum(), symbols.sum()) >= max(WIDE, 0.7 * width))
+        return bool(max(alike.sum(), large.sum(), symbols.sum()) >= max(least, 0.7 * width))
 
     def unlike(self, follows: np.ndarray) -> np.ndarray:
         """A mask of the clinical headings, and of columns with two signs of being no measurement.
@@ -51,17 +52,22 @@ class Measurements:
         if len(plain) > 6:
             edge[plain[2] : plain[-3] + 1] = False
         numbered = matches(self.names, r"\d").mean() > 0.85
+        # Where no gene is named by a word, a word before or after them all names no gene.
+        many = len(plain) >= (7 if matches(self.names, v.GENE_NAME).mean() > 0.7 else 100)
+        alone = many and not (prose & self.numeric & ~clinical)[plain[0] : plain[-1]].any()
         suspects = self.numeric & (clinical | hinted | prose | edge | follows)
         for j in np.flatnonzero(suspects).tolist():
             odd = self._odd_kind(j)
-            if clinical[j]:  # unless it is spelled as genes are, lies among them and is like them
-                gene = re.fullmatch("[A-Z]+|run", names[j]) and not sheet.cells.is_whole(j)
+            if re.fullmatch(v.ALSO_A_GENE, names[j]) and not edge[j]:
+                found[j] = odd
+            elif clinical[j]:  # unless it is spelled as genes are, lies among them and is like them
+                gene = re.fullmatch("[A-Z]+", names[j]) and not sheet.cells.is_whole(j)
                 found[j] = odd or edge[j] or not gene or self._out_of_range(j)
             elif re.search(_SYMBOL, names[j]) and (not hinted[j] or "-" in names[j]):
                 found[j] = odd and follows[j]
             else:
                 other = odd or follows[j] or (numbered and "_" in names[j]) or self._out_of_range(j)
-                named = hinted[j] or (prose[j] and other)
+                named = hinted[j] or (prose[j] and (other or alone))
                 found[j] = sum(map(bool, (named, odd, edge[j], follows[j]))) >= 2
         return found
 
@@ -91,21 +97,24 @@ class Measurements:
         worded = sheet.arrow_names.take(sheet.worded)
         if matches(self.names, "^_").mean() < 0.3:  # as Xena marks its clinical columns
             clinical[sheet.worded] |= matches(worded, "^_[A-Za-z]")
-        usual = matches(self.names, rf"{_PROSE}|[a-z]{{4}}\W") & ~matches(
-            self.names, v.ABOUT_SAMPLES
-        )
+        usual = matches(self.names, rf"{_PROSE}|[a-z]{{4}}\W")
+        usual &= ~matches(self.names, f"{v.ABOUT_SAMPLES}|{v.GENE_NAME}")
         if usual.mean() > 0.15:  # metabolites, or proteins by their full names
             hinted[:] = False
             return masks
-        prose[sheet.worded] = matches(worded, _PROSE)
+        plain = matches(self.names, rf"^[^a-z]*$|orf|{v.GENE_NAME}").mean() > 0.9
+        wording = r"^\D*[a-z]{3}\D*$" if plain else _PROSE  # among capitals, any word
+        prose[sheet.worded] = matches(worded, wording) & ~matches(worded, v.GENE_NAME)
         suspects = np.flatnonzero((hinted | prose) & self.numeric).tolist()
         counts = Counter(
             word for name in self.names[: 200 * len(suspects)] for word in v.words(name)
         )
         common = {word for word, count in counts.items() if count > max(5, len(self.names) / 10)}
         for j in suspects:
-            if v.words(sheet.names[j]) & common:  # hum_alu_at among other probes
+            if v.words(name := sheet.names[j]) & common:  # hum_alu_at among other probes
                 hinted[j] = prose[j] = False
+            elif re.search("(?i)[a-z]{2}.*[a-z]$", name) and 1 < len(v.words(name)) <= 3:
+                clinical[j] |= bool(v.words(name) & _TELLTALE)  # age_dx, but not the worm's age-1
         return masks
 
     def _odd_kind(self, column: int) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
+from widesvm.assessment.columns import names_a_batch, names_a_unit
 from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import is_counter
 from widesvm.io.infer.label_copies import NEAR, agreement, recodes, stepped
@@ -18,6 +19,7 @@ from widesvm.io.parse.named_columns import Sheet, unique
 Column = tuple[str, np.ndarray, np.ndarray]  # its name, its strings and its numbers
 
 _MAX_LEVELS = 20
+_NO_DESIGN = v.CLINICAL - {"order", "density"} | {"tumor", "tumour"}  # as in `Tumor site`
 _NO_LEVEL = MISSING - {"none", "-"}  # as in none/some and -/+
 
 
@@ -67,6 +69,8 @@ def split_columns(
         unlike = usual.unlike((agrees >= NEAR) & (len(y) >= 12)) | (text & ~genotypes)
         unlike |= usual.enclosed(unlike | metadata | settled)
         set_aside(unlike, "unlike the measurements")
+    elif usual.is_wide(texts, least=6):  # a few genes, beside which age may well be a feature
+        set_aside([j for j in sheet.telling if v.says(names[j], v.FOLLOW_UP)], "what came later")
     copies = np.flatnonzero(usable & (agrees >= NEAR)).tolist()
     set_aside([j for j in copies if recodes(names[j], cells.column(j), y)], "a copy of the label")
     unsure = [j for j, sure in sheet.id_columns.items() if not sure]
@@ -75,6 +79,7 @@ def split_columns(
         # Among its like, a genotype or a gene of a few reads can follow the classes by chance.
         gene = matches(names[exact], r"\d|^[A-Z][A-Za-z-]*$" if usable.sum() > 100 else r"\d")
         natural = gene & (usable.sum() >= 10 and not usual.fractions)
+        natural &= len(y) < 16 or usual.genotypes
         question(exact[~natural], "has one value for each class. It may be a recoded label")
     if ask and not usable.any():
         raise ValueError("The table holds no numeric features.")
@@ -145,12 +150,17 @@ def _bookkeeping(sheet: Sheet, text: np.ndarray, y: pd.Series) -> list[int]:
     """Columns that name a person, a batch or the label, in a table of any width."""
     cells, found = sheet.cells, []
     titled = sheet.named(v.SAMPLE_ID, v.LABEL) & ~sheet.named(v.ID_OR_GENE, "(?i:^y$)")
-    for j in sheet.telling:
+    outer = {*(every := range(len(text)))[:50], *every[-50:]} - sheet.id_columns.keys()
+    for j in {*sheet.telling, *outer}:
         name = sheet.names[j]
-        design = v.says(name, v.DESIGN) and not v.words(name) & (v.CLINICAL - {"order", "density"})
+        gene = r"[A-Z][A-Za-z]{2}\d" if j in outer else v.ALSO_A_GENE
+        if re.fullmatch(gene, name) and not text[j]:
+            continue  # PID1, or the fly's `run`
+        design = v.says(name, v.DESIGN) and not v.words(name) & _NO_DESIGN
+        design = design or (j in outer and (names_a_unit(name) or names_a_batch(name)))
         if (design or titled[j]) and (text[j] or cells.is_whole(j)):
             found.append(j)
-        elif design and (len(name) > 4 or cells.n_distinct(j) < 0.7 * len(y)):
-            found.append(j)  # but the fly's gene `run` is a measurement
+        elif design and (len(name) > 4 or (cells.n_distinct(j) < 0.7 * len(y) and name != "PT")):
+            found.append(j)  # but prothrombin time is a measurement
     namesakes = sheet.find(str(y.name)) if not str(y.name).isdigit() else []
     return sorted({*found, *(j for j in namesakes if cells.n_distinct(j) <= y.nunique() + 1)})

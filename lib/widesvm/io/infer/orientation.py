@@ -89,11 +89,8 @@ def _sign_of_features(sheet: Sheet, keys: dict[int, np.ndarray]) -> str:
         if matches(keys[j][-50:], v.GENE_NAME).mean() > 0.7:
             return f"one is {keys[j][-1]!r}"
     facts = sheet.names[sheet.named(v.GENE_FACT)]
-    return (
-        f"they have {listed(facts, 3)}"
-        if len(facts) > 2 and sheet.cells.n_text[list(keys)].any()
-        else ""
-    )
+    named = sheet.cells.n_text[list(keys)].any()
+    return f"they have {listed(facts, 3)}" if len(facts) > 2 and named else ""
 
 
 def _may_be_features(sheet: Sheet, keys: dict[int, np.ndarray], target: str | None) -> bool:
@@ -130,14 +127,14 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
     about = cells.n_text > 4 * cells.n_numbers
     last = cells.words.take(np.abs(cells.codes[-1, about]))
     about[about] = ~matches(last, r"^-?\d+[.,]\d+$")  # the wrong decimal mark, which is an error
-    about |= sheet.named(v.GENE_ID, v.GENE_FACT, v.TOTAL)
+    about |= sheet.named(v.GENE_ID, v.GENE_FACT, v.GENE_SUMMARY, v.TOTAL)
+    if sheet.named("(?i:^p[\\W_]?val)").any() and not sheet.find("A"):
+        about |= np.isin(sheet.names, ["t", "B", "F", "LR"])  # limma's and edgeR's statistics
     about[list(keys)] = True
     if about.all():
         return None
     names = np.full(cells.shape[0], "", object) if key is None else keys[key].copy()
-    unnamed = np.argmax(
-        names[:31] != ""
-    )  # indented rows above the first gene are about the samples
+    unnamed = np.argmax(names[:31] != "")  # rows above the first gene are about the samples
     indented = key is not None and not (
         sheet.names[key] and cells.take(slice(1), slice(2)).filled().any()
     )
@@ -179,7 +176,9 @@ def only_samples(sheet: Sheet) -> Sheet:
     for ends in range(min(10, rows)), range(rows - 1, -1, -1)[:10]:
         for row in ends:
             named = sheet.ids is not None and re.match(v.NOT_A_SAMPLE, sheet.ids[row])
-            wordy = (cells.codes[row, numeric] > 0).sum() > max(1, 0.6 * len(numeric))
+            wordy = (cells.codes[row, numeric] > 0).sum() > (
+                sheet.ids is None or sheet.ids[row] != ""
+            )
             if not (named or (wordy and np.isnan(cells.numbers[row, numeric]).all())):
                 break
             stray[row] = True
@@ -205,5 +204,7 @@ def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarra
         small = ((edges == np.rint(edges)) & (np.abs(edges) <= 20)).all(axis=0)
         if small[0] != small[-1] and small[1:-1].mean() < 0.2:
             names[numeric.pop(0 if small[0] else -1)] = "class"
+    if (cells.numbers[:, 0] > 9999).all() and 0 in keys:  # a model may have counted these ids
+        numeric[:0] = [0] * any(name.endswith(f" of {len(numeric) + 1}") for name in sheet.keep)
     names[numeric] = positional(len(numeric))
     return names

@@ -19,24 +19,20 @@ _DOUBTFUL = ("Reverse", "Potential contaminant", "Contaminant", "Only identified
 
 def without_decoys(sheet: Sheet) -> Sheet:
     """MaxQuant's proteinGroups without the rows that it marks as no proteins of the sample."""
-    columns = (
-        [j for title in _MAXQUANT_IDS for j in sheet.find(title)[:1]]
-        if sheet.named(GENE_ID).any()
-        else []
-    )
+    titles = _MAXQUANT_IDS if sheet.named(GENE_ID).any() else ()
+    columns = [j for title in titles for j in sheet.find(title)[:1]]
     if not (columns and matches(sheet.names, "(?i)^((LFQ |Reporter )?Intensity|iBAQ) ").any()):
         return sheet
     doubtful = matches(sheet.cells.column(columns[-1]), "^(REV|CON)__")
     for j in np.flatnonzero(sheet.called(_DOUBTFUL)):
         doubtful |= sheet.cells.column(j) == "+"
+    for j in {*columns, *np.flatnonzero(sheet.named(GENE_ID))} if sheet.keep else ():
+        wanted = set(sheet.keep).difference((names := sheet.cells.column(j))[~doubtful])
+        doubtful &= [name not in wanted for name in names]
     note = f"Left out {doubtful.sum():,} decoys, contaminants and proteins known only by a site."
     notes = sheet.notes + [note] * bool(doubtful.any())
-    changes = {
-        "samples_in": "columns",
-        "index": sheet.names[columns[0]],
-        "zero_is_undetected": True,
-    }
-    return sheet.rows(~doubtful).but(notes=notes, **changes)
+    sheet = sheet.rows(~doubtful).but(notes=notes, zero_is_undetected=True)
+    return sheet.but(samples_in="columns", index=sheet.names[columns[0]])
 
 
 def one_quantity(sheet: Sheet, wanted: str | None) -> Sheet:

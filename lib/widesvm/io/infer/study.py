@@ -10,7 +10,7 @@ import pandas as pd
 
 from widesvm.evaluation.messages import listed
 from widesvm.io.infer.features import Features, all_features, named_features, with_columns
-from widesvm.io.infer.join import Join, join
+from widesvm.io.infer.join import Join, join, require_plausible
 from widesvm.io.infer.labels import candidates, choose, holder, merge_spellings, tidy_labels
 from widesvm.io.infer.metadata import Column, describing, metadata_frame, split_columns
 from widesvm.io.limits import require_shape
@@ -139,6 +139,8 @@ def labelled_samples(
         sheet = holder([sheet, data if sheet is side else side or data], roles.target, "--target")
     name = roles.target or choose(sheet, roles.aside, notes)
     values = np.asarray(sheet.values(name))
+    if joined.assumed and sheet is side and data.ids is not None:
+        require_plausible(data.ids, values)
     values = np.where(_measured(data), values if sheet is data else joined.arrange(values), "")
     rows, y = tidy_labels(name, values, classes, fewest_classes, notes)
     y.index = ids[rows]

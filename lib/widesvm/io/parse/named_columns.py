@@ -16,7 +16,9 @@ import pyarrow.compute as pc
 from widesvm.io.parse import vocabulary as v
 from widesvm.io.parse.cell_grid import Grid, fold, matches
 
-_TELLING = "|".join((v.HEADING, v.GENE_FACT, v.TOTAL, v.UNASSIGNED, v.DATE, v.ABOUT_SAMPLES))
+_TELLING = "|".join(
+    (v.HEADING, v.GENE_FACT, v.GENE_SUMMARY, v.TOTAL, v.UNASSIGNED, v.DATE, v.ABOUT_SAMPLES)
+)
 
 
 @dataclass(frozen=True)

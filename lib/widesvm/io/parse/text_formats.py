@@ -14,7 +14,7 @@ from widesvm.io.parse.genomics_formats import read_cls, read_gct, read_geo
 from widesvm.io.parse.header import from_grid
 from widesvm.io.parse.named_columns import Hints, Sheet, numbered
 from widesvm.io.parse.text_rows import long_cells, split
-from widesvm.io.parse.vocabulary import LABEL, LIKELY_LABEL
+from widesvm.io.parse.vocabulary import LABEL, LIKELY_LABEL, ORANGE_PREFIX
 
 _LIBSVM_START = r"(\s*(#.*|[-+.\d]+\s*?)\n)*+\s*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+\s"
 _ARFF_ATTRIBUTE = (
@@ -25,7 +25,6 @@ _CBIOPORTAL = r'(?:"?#.*+\n|\s*\n){0,5}?"?#(?:STRING|NUMBER|BOOLEAN)\b.*\n(?:"?#
 _ORANGE_TYPE = r"^(continuous|discrete|string|text|time|[cdst]|)$"
 _ORANGE_ROLE = r"(?:class|meta|ignore|weight|[cmiw]|[\w-]+=(?:\\ |[^\s,])*)"
 _ORANGE_ROWS = rf"(.*+\n)([^\d\n-].*+\n|\n)((?:[\t, ]*+{_ORANGE_ROLE}(?![^\s,]))*+[\t,]*+\r?\n)"
-_ORANGE_PREFIX = r"^([cmiw][CDST]?|[CDST][cmiw]?)#(?=.)"
 
 
 @long_cells()
@@ -105,15 +104,19 @@ def _read_orange(text: str, hints: Hints) -> Sheet | None:
 
 def _without_orange_prefixes(sheet: Sheet) -> Sheet:
     """Orange's header of one line: `cD#diagnosis` is a discrete class, `mS#tube` a string."""
-    marked = sheet.worded[matches(sheet.names[sheet.worded], "^[cmiwCDST]{1,2}#.")]
-    if not len(marked):
-        return sheet
+    marked = sheet.worded[matches(sheet.names[sheet.worded], ORANGE_PREFIX)]
+    flags = [name.partition("#")[0] for name in sheet.names[marked]]
+    if not matches(sheet.names[marked], r"^(\w\w|[cmiw])#\D").any():
+        return sheet  # m#1 and WT#2 are samples
+    recased = "".join(flags).isupper() or ("".join(flags).islower() and flags.count("c") > 1)
     names, (types, roles) = sheet.names.copy(), np.full((2, len(sheet.names)), "", object)
-    for j in marked:
-        if flags := re.match(_ORANGE_PREFIX, names[j]):
-            types[j], roles[j] = re.sub("[a-z]", "", flags[1]).lower(), flags[1].strip("CDST")
-            names[j] = names[j][flags.end() :]
-    return _with_roles(replace(sheet, names=names), types, roles) if any(roles) else sheet
+    for j, flag in zip(marked, flags, strict=True):
+        if recased or flag.lower() != "c" * len(flag):  # only c is both a role and a type
+            role = re.search("[miw]|c(?=.)|(?<=.)c|$", flag.lower())[0]  # type: ignore[index]
+            flag = role + flag.lower().replace(role, "", 1).upper()
+        types[j], roles[j] = flag.strip("cmiw").lower(), flag.strip("CDST")
+        names[j] = names[j].partition("#")[2]
+    return _with_roles(replace(sheet, names=names), types, roles)
 
 
 def _with_roles(sheet: Sheet, types: np.ndarray, roles: np.ndarray) -> Sheet:

@@ -31,6 +31,7 @@ SAMPLE_NAME = (
     r"(?i)^(gsm|[sed]rr)\d{3}|^tcga[\W_]|\.(bam|cel|raw|d|mzml)$|(^|[\W_])rep[\W_]?\d"
     r"|^(sample|patient|ctrl|control|wt|ko|case|tumou?r|normal)[\W_]*\d+$"
 )
+ALSO_A_GENE = r"EFS|Efs|run|rin|os|Pmi"  # in every full table of people, mice or flies
 ID_OR_GENE = r"^(?i:index|(?-i:X))$"  # only the values tell
 LABEL = r"^(?i:class|classes|labels?|target|y|class[\W_]?label)$"
 LIKELY_LABEL = (
@@ -47,6 +48,11 @@ GENE_FACT = (  # where a feature lies, what it is, or what an earlier analysis m
     r"|(mol\w*\W*weight|mw|(\w+ )?coverage)( ?[(\[].*)?"
     r"|# ?[a-z ]+|(n[\W_]\w*|unique )?(peptides|psms)"
     r"|n\.\w*\.?sequences|npeaks|detection[\W_]?p.*|kegg|hmdb|pubchem|cas)$"
+)
+GENE_SUMMARY = (  # the same, but samples have such columns too, so they show no orientation
+    r"^(?i:(mean|median|average)([\W_][a-z]+)?|sd|stdev|cv|variance|entrez\D*|\D*gc_content"
+    r"|(tx|cds|peak)(start|end)|(start|end)[\W_]?pos\w*|exon_?count|calc\W+pi|empai|score \D+"
+    r"|pg\.\w+|.*(padj|log2fc|log2foldchange|_vs_).*)$"
 )
 TOTAL = r"^(?i:(grand )?totals?|sum|mean|average):?$"
 NOT_A_SAMPLE = (
@@ -65,6 +71,7 @@ QUANTITY = (
     "|spectral|counts?|peptides|unique|razor|total|ms/ms|fpkm|rpkm|tpm|cpm|avg|signal|detection"
     "|p.?val(?:ue)?|estimate|area|height|peak|raw|beta"
 )
+ORANGE_PREFIX = r"^((?i:[cmiw]?[cdst]|[cdst]?[cmiw]))#"
 HEADING = "|".join((SAMPLE_ID, GENE_ID, LABEL, LIKELY_LABEL, VAGUE_LABEL))
 
 
@@ -79,10 +86,13 @@ DESIGN = word_set(
     "batch plate site center centre hospital run study cohort dataset lane chip slide sentrix "
     "flowcell operator replicate accession qc fov note notes comment comments date"
 )
-CLINICAL = word_set(
+FOLLOW_UP = word_set(
+    "survival surv os pfs dfs rfs dss efs dmfs pfi dfi futime fustat vital death dead died "
+    "deceased censor censored followup follow"
+)
+CLINICAL = FOLLOW_UP | word_set(
     "age sex gender race ethnicity bmi weight height smoker smoking stage grade tnm gleason ecog "
-    "survival os pfs dfs rfs dss efs vital death dead died deceased event censor censored relapse "
-    "recurrence metastasis followup follow time timepoint visit day days week weeks month months "
+    "event relapse recurrence metastasis time timepoint visit day days week weeks month months "
     "year years dose treatment therapy response responder outcome diagnosis disease condition "
     "phenotype subtype histology group class label status tissue purity ploidy tmb rin pmi depth "
     "library reads order density score cluster"
