@@ -108,6 +108,20 @@ def test_samples_that_share_an_id_are_not_averaged(file):
         np.testing.assert_array_equal(read_new(file(data, index=False), list(FEW)), FEW)
 
 
+def test_replicates_are_averaged_and_a_slip_makes_no_sample(file):
+    twice = pd.concat([LONG.assign(Technical=letter) for letter in "ab"], ignore_index=True)
+    assert read(file(twice, index=False)).X.equals(FEW)
+    twice.loc[0, "class"] = "well"
+    with pytest.raises(ValueError, match="'class' differs between the rows of 'S0'"):
+        read(file(twice, index=False), target="class")
+
+
+def test_a_few_lipids_are_no_samples_of_their_class(file):
+    lipids = FEW.T.set_axis([f"PC {30 + i}:1" for i in range(8)]).assign(Class=["PC", "PE"] * 4)
+    with pytest.raises(ValueError, match="--labels"):
+        read(file(lipids))
+
+
 def test_spectronauts_long_report(file):
     names = ["R.FileName", "PG.Genes", "PG.Quantity", "R.Condition"]
     table = read(file(LONG.set_axis(names, axis=1), index=False))

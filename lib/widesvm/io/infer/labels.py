@@ -29,13 +29,8 @@ def candidates(sheet: Sheet, skip: Collection[str] = ()) -> tuple[int, list[str]
     skipped, sexes = set(map(fold, skip)), []
     for name, values in _few_valued(sheet):
         titled = 3 if re.match(LABEL, name) else 2 if re.match(_NAMED, name) else 0
-        if (
-            fold(name) in skipped
-            or re.match(_COVARIATE, name)
-            or (says(name, DESIGN) and not titled)
-        ):
-            continue
-        if values is sheet.ids:
+        aside = fold(name) in skipped or re.match(_COVARIATE, name) or values is sheet.ids
+        if aside or (says(name, DESIGN) and not titled):
             continue
         levels = merge_spellings(values)
         sizes = Counter(filter(None, levels))

@@ -24,7 +24,7 @@ _VALUE = (
 )
 _SAMPLE = rf"{v.SAMPLE_ID}|^(?i:run|(r\.)?file[\W_]?name|bio[\W_]?replicate)$"
 _OCCASION = v.word_set("time timepoint visit day week month tissue treatment dose condition")
-_REPEAT = r"(?i)rep(?!orter)|well|plate|batch|run|lane|file|date"
+_REPEAT = r"(?i)rep(?!orter)|tech|dupl|^pos|well|plate|batch|run|lane|file|date"
 
 
 def widened(
@@ -47,8 +47,8 @@ def widened(
         if not (named or unnamed) or (before := _pairs(rows, columns)) == len(rows):
             continue
         finer, split = pd.factorize(ids + " " + merge_spellings(cells.column(j)))
-        after = _pairs(finer, columns)
-        if after > before and (named or after / len(split) > 0.8 * before / len(samples)):
+        was, now = (pd.Series(columns).groupby(by).nunique() for by in (rows, finer))
+        if now.sum() > before and (named or now.min() > was.min() / 2):  # and not a slip or a flag
             rows, samples, ids, parts = finer, split, split[finer], [*parts, names[j]]
 
     numbers, place = cells.numbers[:, value], rows * len(assays) + columns
@@ -63,11 +63,8 @@ def widened(
 
     extras, varying = {}, []
     for j in [sample, *others]:
-        strings = (
-            pd.Series(cells.column(j) if j == sample else merge_spellings(cells.column(j)))
-            .replace("", None)
-            .groupby(rows)
-        )
+        column = cells.column(j) if j == sample else merge_spellings(cells.column(j))
+        strings = pd.Series(column).replace("", None).groupby(rows)
         if strings.nunique().max() == 1:
             extras[names[j]] = strings.first().fillna("").to_numpy(object)
         elif target and j in sheet.find(target):
@@ -84,14 +81,8 @@ def widened(
     if varying:
         notes.append(f"Set aside (they vary within a sample): {listed(varying)}.")
     index = extras[names[sample]] if len(parts) == 1 else np.asarray(samples, object)
-    return Sheet(
-        np.asarray(assays, object),
-        wide,
-        "rows",
-        ids=index,
-        extras=extras,
-        notes=sheet.notes + notes,
-    )
+    notes = sheet.notes + notes
+    return Sheet(np.asarray(assays, object), wide, "rows", ids=index, extras=extras, notes=notes)
 
 
 def _refuse_if_crossed(sheet: Sheet, target: str | None) -> None:

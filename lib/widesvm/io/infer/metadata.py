@@ -150,7 +150,8 @@ def _bookkeeping(sheet: Sheet, text: np.ndarray, y: pd.Series) -> list[int]:
     """Columns that name a person, a batch or the label, in a table of any width."""
     cells, found = sheet.cells, []
     titled = sheet.named(v.SAMPLE_ID, v.LABEL) & ~sheet.named(v.ID_OR_GENE, "(?i:^y$)")
-    outer = {*(every := range(len(text)))[:50], *every[-50:]} - sheet.id_columns.keys()
+    every, reach = range(len(text)), 8 if len(text) > 100 else 50
+    outer = {*every[:reach], *every[-reach:]} - sheet.id_columns.keys()
     for j in {*sheet.telling, *outer}:
         name = sheet.names[j]
         gene = r"[A-Z][A-Za-z]{2}\d" if j in outer else v.ALSO_A_GENE

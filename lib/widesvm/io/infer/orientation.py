@@ -138,9 +138,8 @@ def _turned(sheet: Sheet, keys: dict, key: int | None, target: str | None) -> Sh
     indented = key is not None and not (
         sheet.names[key] and cells.take(slice(1), slice(2)).filled().any()
     )
-    for j in (
-        np.flatnonzero(about)[:50] if key is not None and not cells.codes[:, key].all() else ()
-    ):
+    gaps = key is not None and not cells.codes[:, key].all()
+    for j in np.flatnonzero(about)[:50] if gaps else ():
         if (blank := names == "").any():  # a row of labels may be named in any of them
             names[blank] = cells.take(blank, slice(j, j + 1)).column(0)
     title = "" if key is None else sheet.names[key]
@@ -196,7 +195,7 @@ def _named(sheet: Sheet, keys: Collection[int], target: str | None) -> np.ndarra
     if len(blank) < len(names):
         return names
     cells = sheet.cells
-    numeric = [j for j in np.flatnonzero(cells.n_numbers >= cells.n_text) if j not in keys]
+    numeric = sorted({*np.flatnonzero(cells.n_numbers >= cells.n_text).tolist()} - {*keys})
     if target in ("first", "last") and numeric:
         names[numeric.pop(0 if target == "first" else -1)] = target
     elif len(numeric) > 2:

@@ -24,9 +24,9 @@ def without_decoys(sheet: Sheet) -> Sheet:
     if not (columns and matches(sheet.names, "(?i)^((LFQ |Reporter )?Intensity|iBAQ) ").any()):
         return sheet
     doubtful = matches(sheet.cells.column(columns[-1]), "^(REV|CON)__")
-    for j in np.flatnonzero(sheet.called(_DOUBTFUL)):
+    for j in np.flatnonzero(sheet.called(_DOUBTFUL)).tolist():
         doubtful |= sheet.cells.column(j) == "+"
-    for j in {*columns, *np.flatnonzero(sheet.named(GENE_ID))} if sheet.keep else ():
+    for j in columns + np.flatnonzero(sheet.named(GENE_ID)).tolist() if sheet.keep else ():
         wanted = set(sheet.keep).difference((names := sheet.cells.column(j))[~doubtful])
         doubtful &= [name not in wanted for name in names]
     note = f"Left out {doubtful.sum():,} decoys, contaminants and proteins known only by a site."

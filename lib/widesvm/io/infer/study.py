@@ -63,9 +63,7 @@ class Study:
         if not (name := self.roles.groups):
             return None
         values, ids = self.strings(name, "--groups"), self.y.index
-        if absent := [
-            sample for sample, v in zip(ids, values, strict=True) if v.lower() in MISSING
-        ]:
+        if len(absent := ids[[value.lower() in MISSING for value in values]]):
             raise ValueError(f"--groups: {name!r} has no value for the samples {listed(absent)}.")
         return pd.Series(merge_spellings(values), ids, dtype=str, name=name)
 
@@ -80,10 +78,8 @@ class Study:
         spelling = {fold(name): name for name in self._outside()} if data.keep else {}
         moved = {spelling[fold(k)] for k in data.keep if fold(k) in spelling} - {self.y.name}
         data = with_columns(data, {name: self.strings(name, "--keep") for name in sorted(moved)})
-        aside, label = (
-            data.called(roles.aside),
-            data.called([str(self.y.name)] * self.label_in_cells),
-        )
+        aside = data.called(roles.aside)
+        label = data.called([str(self.y.name)] * self.label_in_cells)
         usable, metadata = split_columns(data, self.y, aside | label, notes, ask=model is None)
         if model is None:
             features = all_features(data, usable, ids, stand_in, notes)

@@ -28,10 +28,8 @@ def read_gct(text: str, decimal: str | None) -> Sheet:
             f"The file declares {genes:,} genes and holds {grid.shape[0] - 1 - sample_notes:,}. "
             "It may be cut short."
         )
-    names, cells = (
-        grid.column(0),
-        grid.take(columns=slice(1 + gene_notes, 1 + gene_notes + samples)),
-    )
+    names = grid.column(0)
+    cells = grid.take(columns=slice(1 + gene_notes, 1 + gene_notes + samples))
     extras = {  # -666 is cmapPy's missing annotation. Among the measurements it is a number.
         name: np.where(np.equal(cells.numbers[row], -666), "", cells.row(row))
         for row, name in enumerate(unique(names[1 : 1 + sample_notes]), 1)
@@ -68,14 +66,9 @@ def read_cls(text: str, order: str | None) -> Sheet:
             "appearance (GSEA) or --cls-order number (GenePattern)."
         )
     shown = listed(f"{code} → {name}" for code, name in meaning.items() if code != name)
-    return Sheet(
-        numbered(0),
-        Grid.of(np.empty((samples, 0))),
-        "rows",
-        "class",
-        extras={"class": tidied(meaning[label] for label in labels)},
-        notes=[f"Read the CLS labels as {shown}."] if shown else [],
-    )
+    notes = [f"Read the CLS labels as {shown}."] if shown else []
+    cells, extras = Grid.of(np.empty((samples, 0))), {"class": tidied(meaning[x] for x in labels)}
+    return Sheet(numbered(0), cells, "rows", "class", extras=extras, notes=notes)
 
 
 def read_geo(text: str, decimal: str | None) -> Sheet:

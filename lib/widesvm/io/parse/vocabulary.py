@@ -23,9 +23,9 @@ GENE_ID = (
     r"|compound|entrez|ensembl|hugo|uniprot|otu|asv|clade|taxon|analyte|assay|biochemical)s?"
     r"([\W_]\D*|id|name|symbol)?|symbol|id_ref|((annotated|modified|stripped)[\W_]?)?sequence)$"
 )
-GENE_NAME = (  # Ensembl, RefSeq, Affymetrix, Illumina, miRBase, dbSNP, HMDB, lineages, UniProt
+GENE_NAME = (  # Ensembl, RefSeq, Affymetrix, Illumina, miRBase, dbSNP, HMDB, taxa, UniProt, lipids
     r"^(ENS[A-Z]*\d{11}|[NX][MRP]_\d{6}|\w+_at$|ILMN_\d|cg\d{8}|[a-z]{3}-(mi[rR]|let)|rs\d{3}"
-    r"|HMDB\d|[kdpgs]__|sp\||[OPQ]\d[A-Z\d]{3}\d;)"
+    r"|HMDB\d|[kdpgs]__|sp\||[OPQ]\d[A-Z\d]{3}\d;|[A-Z][A-Za-z]+[ (](O-|P-|d)?\d\d:\d)"
 )
 SAMPLE_NAME = (
     r"(?i)^(gsm|[sed]rr)\d{3}|^tcga[\W_]|\.(bam|cel|raw|d|mzml)$|(^|[\W_])rep[\W_]?\d"
