@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from widesvm.assessment.columns import names_a_batch, names_a_unit
+from widesvm.assessment.design.columns import names_a_batch, names_a_unit
 from widesvm.io import table as reader
 
 read = partial(reader.read_study, verbose=False)

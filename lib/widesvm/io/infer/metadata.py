@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from widesvm.assessment.columns import names_a_batch, names_a_unit
+from widesvm.assessment.design.columns import names_a_batch, names_a_unit
 from widesvm.evaluation.messages import listed
 from widesvm.io.infer.id_columns import is_counter
 from widesvm.io.infer.label_copies import NEAR, agreement, recodes, stepped
