@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.widesvm-ready
 NOTEBOOKS := $(sort $(wildcard notebooks/*.ipynb))
-BENCHMARKS ?= search optimisers exact sgd panel reading commands
+BENCHMARKS ?= search optimisers exact sgd panel reading design_checks commands
 
 .PHONY: reproduce test lab study benchmarks lowest
 
