@@ -107,7 +107,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         designs = {table: design(table) for table in args.tables}  # missing data fails at once
         X, y = datasets.load("colon")
-        run_trial(make_method("mdsh", iterations=2), X, y, outer_splits(y)[0])  # compile, untimed
+        for name in METHODS:  # compile, untimed
+            run_trial(make_method(name, population=20, iterations=10), X, y, outer_splits(y)[0])
         for table, (data, methods, trials) in designs.items():
             print(f"{table}:", file=sys.stderr)
             chosen = {name: methods[name] for name in methods if name in (args.methods or methods)}
