@@ -2,9 +2,11 @@
 
 import argparse
 import os
+import shutil
 import time
+import weakref
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import gettempdir, mkdtemp
 from typing import Any
 
 import nbformat
@@ -51,8 +53,9 @@ class _ThisPython(AsyncKernelManager):
     def __init__(self, **options: Any) -> None:
         # Socket files open no port. Their paths hold about 100 bytes; past that, localhost serves.
         if os.name == "posix" and len(os.fsencode(gettempdir())) <= 75:
-            self._sockets = TemporaryDirectory(prefix="widesvm")
-            options |= {"transport": "ipc", "ip": f"{self._sockets.name}/k"}
+            sockets = mkdtemp(prefix="widesvm")
+            weakref.finalize(self, shutil.rmtree, sockets, ignore_errors=True)
+            options |= {"transport": "ipc", "ip": f"{sockets}/k"}
         # With no folders to search, "python3" means the ipykernel of this interpreter.
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
