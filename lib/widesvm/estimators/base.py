@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from widesvm.solvers.kernels import KERNELS, Kernel
 from widesvm.solvers.multiclass import TIE, class_scores, winners
@@ -50,6 +50,10 @@ def training_data(
     labels = np.asarray(y)
     if labels.ndim and labels.dtype == object and pd.isna(labels).any():
         raise ValueError("y has missing labels. Leave those samples out.")
+    if isinstance(X, pd.DataFrame) and (X.dtypes == np.float64).all():
+        # Looking at each column's type in turn would take as long as a fit.
+        validate_data(estimator, X, y, skip_check_array=True, reset=options.pop("reset", True))
+        return check_X_y(X.to_numpy(), y, dtype=np.float64, estimator=estimator, **options)
     return validate_data(estimator, X, y, dtype=np.float64, **options)
 
 
