@@ -1,4 +1,7 @@
-"""What release 0.1.0 finds in the tables of `design_study.py`. Run it with that release's lib/."""
+"""What release 0.1.0 finds in the tables of `design_study.py`. Run it with that release's lib/.
+
+PYTHONPATH=OLD/lib python benchmarks/design_release.py FIRST END >> data/results/design.csv
+"""
 
 import sys
 

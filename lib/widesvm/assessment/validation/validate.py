@@ -232,7 +232,8 @@ def _answers(model: Predictor, new: NewSamples, kept: np.ndarray) -> dict[str, t
     def by_class(classes: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> tuple:
         if scores.ndim == 1:
             scores = np.outer(scores, np.where(model.classes_ == classes[1], 1, -1))
-        return pd.Index(model.classes_).get_indexer(predicted), scores
+        # Off the training scale many scores are equal but for rounding, and must tie in the AUC.
+        return pd.Index(model.classes_).get_indexer(predicted), scores.round(12)
 
     def of_model(inputs: pd.DataFrame, aligned: bool = False) -> tuple:
         # Of more than two classes, decision values are votes, which rank samples poorly.
